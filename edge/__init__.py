@@ -1,0 +1,36 @@
+"""skintrack: finds skin in camera frames and holds on to the user's face.
+
+import edge
+
+sample = edge.Tracker().update(rgb_array, timestamp=0.0)
+if sample.valid:
+    print(sample.face.x, sample.face.y)
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from edge.errors import SkintrackError
+    from edge.frame import Frame
+    from edge.sample import Sample
+    from edge.skin.segment import segment
+    from edge.tracking.tracker import Tracker
+
+__all__ = ["Frame", "Sample", "SkintrackError", "Tracker", "segment"]
+
+# Imported on first use, so that a controller's `import edge.client` loads neither numpy nor onnxruntime.
+_HOMES = {
+    "Frame": "edge.frame",
+    "Sample": "edge.sample",
+    "SkintrackError": "edge.errors",
+    "Tracker": "edge.tracking.tracker",
+    "segment": "edge.skin.segment",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'edge' has no attribute {name!r}")
+    globals()[name] = value = getattr(import_module(_HOMES[name]), name)
+    return value

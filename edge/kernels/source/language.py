@@ -1,0 +1,89 @@
+"""What kernels are written with: typed pointers, scratch memory on the stack, and two decorators.
+
+A kernel cannot allocate, raise, copy slices, call the maths library (`sqrt` is an instruction) or use a variable
+`range` step. Numba widens every integer result to 64 bits: cast back with `i16` or `i32` after each step of a
+per-pixel loop, so that it fills the vector lanes.
+"""
+
+import inspect
+from collections.abc import Callable
+from types import ModuleType
+from typing import Annotated, Any, Protocol, TypeVar, cast, get_args
+
+import numba
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Pointer(Protocol):
+    """A C pointer: no length, no bounds check and no wrapping of negative indices."""
+
+    def __getitem__(self, index: int) -> Any: ...
+    def __setitem__(self, index: int, value: Any) -> None: ...
+
+
+U8 = Annotated[Pointer, types.CPointer(types.uint8)]
+U16 = Annotated[Pointer, types.CPointer(types.uint16)]
+I16 = Annotated[Pointer, types.CPointer(types.int16)]
+I32 = Annotated[Pointer, types.CPointer(types.int32)]
+I64 = Annotated[Pointer, types.CPointer(types.int64)]
+F32 = Annotated[Pointer, types.CPointer(types.float32)]
+F64 = Annotated[Pointer, types.CPointer(types.float64)]
+
+# Each is a cast, and names an element type for `scratch` and `pointer`.
+u8, u16, u32, u64 = types.uint8, types.uint16, types.uint32, types.uint64
+i16, i32, i64, f32, f64 = types.int16, types.int32, types.int64, types.float32, types.float64
+
+
+def inline(function: Function) -> Function:
+    """A helper of kernels. LLVM inlines it, so constant arguments specialise it."""
+    return cast(Function, numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function))
+
+
+def export(function: Function) -> Function:
+    """A kernel that Python calls. Its parameters are pointers and `int`s, and it returns an `int`."""
+    helper = inline(function)
+    vars(helper)["exported"] = function
+    return helper
+
+
+def compile_exports(module: ModuleType) -> dict[str, Any]:
+    """The module's own exports as C functions, by name."""
+    compiled = {}
+    for name, value in vars(module).items():
+        function = getattr(value, "exported", None)
+        if function is not None and function.__module__ == module.__name__:
+            hints = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
+            signature = i64(*(i64 if hint is int else get_args(hint)[1] for hint in hints))
+            compiled[name] = numba.cfunc(signature, error_model="numpy")(function)
+    return compiled
+
+
+def _at(_: Any, base: Any, offset: Any) -> Any:
+    """`at(base, offset)`: the pointer `offset` elements on."""
+    return base(base, i64), lambda _, builder, __, args: builder.gep(args[0], [args[1]])
+
+
+def _pointer(_: Any, element: Any, address: Any) -> Any:
+    """`pointer(u8, address)`: an integer as a pointer."""
+    result = types.CPointer(element.instance_type)
+    return result(element, i64), lambda ctx, builder, _, args: builder.inttoptr(args[1], ctx.get_value_type(result))
+
+
+def _scratch(_: Any, element: Any, count: Any) -> Any:
+    """`scratch(i32, COUNT)`: uninitialised stack memory, good until the calling function returns."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+
+    def generate(context: Any, builder: Any, *_: Any) -> Any:
+        return cgutils.alloca_once(builder, context.get_data_type(element.instance_type), size=count.literal_value)
+
+    return types.CPointer(element.instance_type)(element, count), generate
+
+
+at: Callable[[Pointer, int], Pointer] = intrinsic(_at)
+pointer: Callable[[Any, int], Pointer] = intrinsic(_pointer)
+scratch: Callable[[Any, int], Pointer] = intrinsic(prefer_literal=True)(_scratch)

@@ -1,0 +1,83 @@
+"""Reads a frame where it lies, at any strides, as rows of full-range R, G and B."""
+
+from edge.kernels.source.language import I64, U8, at, export, i16, i32, inline, pointer, scratch, u8
+
+# The fields of `Frame.layout`. Each plane has an address, a row stride and a column stride.
+WIDTH, HEIGHT, HALVED, FIRST_PLANE, SECOND_PLANE, THIRD_PLANE = 0, 1, 2, 3, 6, 9
+BLACK, Y_GAIN, V_RED, U_GREEN, V_GREEN, U_BLUE = 12, 13, 14, 15, 16, 17
+CHUNK = 256
+
+
+@inline
+def copy_every(source: U8, stride: int, count: int, target: U8) -> None:
+    for i in range(count):
+        target[i] = source[i * stride]
+
+
+@inline
+def gather(source: U8, stride: int, count: int, target: U8) -> None:
+    """Copy every `stride`-th byte. Only a stride known when compiling vectorises, so the usual ones are spelt out."""
+    if stride == 1:
+        copy_every(source, 1, count, target)
+    elif stride == 2:
+        copy_every(source, 2, count, target)
+    elif stride == 3:
+        copy_every(source, 3, count, target)
+    elif stride == 4:
+        copy_every(source, 4, count, target)
+    else:
+        copy_every(source, stride, count, target)
+
+
+@inline
+def read_plane(plane: I64, halved: int, x: int, y: int, step: int, count: int, target: U8) -> None:
+    """The plane's values under the pixels (x, y), (x + step, y) and so on."""
+    row = pointer(u8, plane[0] + (y >> halved) * plane[1])
+    if step & halved:
+        for i in range(count):
+            target[i] = row[((x + i * step) >> 1) * plane[2]]
+    else:
+        gather(at(row, (x >> halved) * plane[2]), (step >> halved) * plane[2], count, target)
+
+
+@inline
+def high_product(a: int, b: int) -> int:
+    """a·b / 65536 for two int16 values, rounded down: one vector instruction."""
+    return i16(i32(i32(a) * i32(b)) >> 16)
+
+
+@inline
+def to_byte(q4: int) -> int:
+    return u8(min(max(i16(i16(q4) >> 4), i16(0)), i16(255)))
+
+
+@inline
+def convert(frame: I64, ys: U8, us: U8, vs: U8, count: int, red: U8, green: U8, blue: U8) -> None:
+    """YUV to RGB. Q7 levels times Q13 gains leave Q4 in the high half."""
+    black, gain, v_red = i16(frame[BLACK]), i16(frame[Y_GAIN]), i16(frame[V_RED])
+    u_green, v_green, u_blue = i16(frame[U_GREEN]), i16(frame[V_GREEN]), i16(frame[U_BLUE])
+    for i in range(count):
+        y = i16(high_product(i16((ys[i] - black) << 7), gain) + 9)  # half a level, and the floors' bias
+        u, v = i16((i16(us[i]) - 128) << 7), i16((i16(vs[i]) - 128) << 7)
+        red[i] = to_byte(y + high_product(v, v_red))
+        green[i] = to_byte(y + high_product(u, u_green) + high_product(v, v_green))
+        blue[i] = to_byte(y + high_product(u, u_blue))
+
+
+@export
+def read_grid(frame: I64, step: int, columns: int, rows: int, grid: U8) -> int:
+    """Fill `grid` (3, rows, columns) with the R, G and B of every `step`-th pixel, starting at (step/2, step/2)."""
+    ys, us, vs = scratch(u8, CHUNK), scratch(u8, CHUNK), scratch(u8, CHUNK)
+    first, second, third = at(frame, FIRST_PLANE), at(frame, SECOND_PLANE), at(frame, THIRD_PLANE)
+    halved, cells = frame[HALVED], rows * columns
+    for row in range(rows):
+        for column in range(0, columns, CHUNK):
+            x, y, count = column * step + step // 2, row * step + step // 2, min(CHUNK, columns - column)
+            red = at(grid, row * columns + column)
+            green, blue = at(red, cells), at(red, 2 * cells)
+            read_plane(first, 0, x, y, step, count, ys if halved else red)
+            read_plane(second, halved, x, y, step, count, us if halved else green)
+            read_plane(third, halved, x, y, step, count, vs if halved else blue)
+            if halved:
+                convert(frame, ys, us, vs, count, red, green, blue)
+    return 0

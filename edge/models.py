@@ -1,0 +1,51 @@
+"""Opens the trained files, and refuses by name one that is damaged or belongs to another set."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import Any
+
+from edge.errors import SettingsError
+
+BUILT_IN = Path(__file__).with_name("trained")
+CHECKSUM_SUFFIX = ".sha256"
+
+
+def read_model(name: str, folder: str | Path = "") -> bytes:
+    """The bytes of a trained file in `folder` (empty for the built-in ones), checked against its checksum file."""
+    path = Path(folder or BUILT_IN, name)
+    try:
+        content = path.read_bytes()
+        recorded = path.with_name(name + CHECKSUM_SUFFIX).read_bytes()
+    except OSError as error:
+        raise SettingsError(f"cannot read the model file {error.filename}: {error.strerror}") from error
+    if hashlib.sha256(content).hexdigest().encode() not in recorded:
+        raise SettingsError(f"the model file {path} is damaged: it does not match {name}{CHECKSUM_SUFFIX}")
+    return content
+
+
+def write_model(name: str, folder: Path, content: bytes) -> None:
+    """Store a trained file with its checksum, in the form that `sha256sum --check` reads."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / name).write_bytes(content)
+    (folder / (name + CHECKSUM_SUFFIX)).write_text(f"{hashlib.sha256(content).hexdigest()}  {name}\n")
+
+
+def open_network(name: str, folder: str | Path, takes: tuple[int, ...], gives: tuple[int, ...]) -> Any:
+    """A one-thread onnxruntime session whose one input and output have these shapes after the batch axis."""
+    # Without this, set before the import, onnxruntime writes a device id and tries to send telemetry.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    content, path = read_model(name, folder), Path(folder or BUILT_IN, name)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    try:
+        session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors have no common base
+        raise SettingsError(f"the model file {path} is not a network that onnxruntime can run") from error
+    shapes = [tuple(port.shape[1:]) for port in (*session.get_inputs(), *session.get_outputs())]
+    if shapes != [takes, gives]:
+        raise SettingsError(f"the model file {path} does not fit: it has the shapes {shapes}, not {[takes, gives]}")
+    return session

@@ -1,0 +1,1 @@
+"""Where frames come from: the Pi camera, files and the demo scene."""

@@ -1,0 +1,1 @@
+"""From the face's position to a joystick position, and when it may leave neutral."""

@@ -1,0 +1,1 @@
+"""Holding on to the user's face from frame to frame."""
