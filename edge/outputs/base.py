@@ -1,13 +1,12 @@
 """What the hub asks of an output."""
 
 from abc import ABC, abstractmethod
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from edge.outputs.led import Led
 from edge.sample import Sample
 
 LEASE = 0.15  # seconds that a sample holds an output off its safe state; the loop sends one at least every 0.1
-
-Led = Literal["searching", "ready", "armed", "calibrating", "fault"]
 
 
 class Update(NamedTuple):

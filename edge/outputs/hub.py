@@ -2,7 +2,8 @@
 
 from typing import Self
 
-from edge.outputs.base import Led, Output, Update
+from edge.outputs.base import Output, Update
+from edge.outputs.led import Led
 from edge.outputs.settings import GpioSettings, MqttSettings, PwmSettings, SerialSettings, check_pins
 from edge.sample import Sample
 

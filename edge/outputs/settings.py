@@ -37,16 +37,16 @@ class MqttSettings(Table, frozen=True):
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"[\w.-]{1,64}", self.name):
-            raise SettingsError("mqtt.name must be 1 to 64 letters, digits, dots, dashes or underscores")
+            raise ValueError("name must be 1 to 64 letters, digits, dots, dashes or underscores")
         if self.key_file and not self.cert_file:
-            raise SettingsError("mqtt.key_file needs mqtt.cert_file")
+            raise ValueError("key_file needs cert_file")
         if not self.url:
             return
         address = parse_address(self.url)
         if self.password and not (self.username or address.username):
-            raise SettingsError("mqtt.password needs mqtt.username")
+            raise ValueError("password needs username")
         if (self.ca_file or self.cert_file) and not address.tls:
-            raise SettingsError("mqtt.ca_file and mqtt.cert_file need an mqtts:// address: mqtt:// is not encrypted")
+            raise ValueError("ca_file and cert_file need an mqtts:// address: mqtt:// is not encrypted")
 
 
 class GpioSettings(Table, frozen=True):
@@ -73,6 +73,10 @@ class GpioSettings(Table, frozen=True):
     def pins(self) -> dict[str, int]:
         """The named pins, by key."""
         return {key: pin for key in (*LINES, "button") if (pin := getattr(self, key)) is not None}
+
+    def off_levels(self) -> dict[int, int]:
+        """The level at which each driven pin is off."""
+        return {pin: int(key in self.active_low) for key, pin in self.pins().items() if key != "button"}
 
 
 class PwmSettings(Table, frozen=True):
@@ -103,7 +107,7 @@ class PwmSettings(Table, frozen=True):
         low, neutral, high = self.widths_ns()
         if not low < neutral < high or high - low < _LEAST_TRAVEL_NS:
             key, travel = ("servo_us", 50) if self.mode == "servo" else ("duty_percent", 20)
-            raise SettingsError(f"pwm.{key} must be three rising numbers that span at least {travel}")
+            raise ValueError(f"{key} must be three rising numbers that span at least {travel}")
 
     def pins(self) -> dict[str, int]:
         """The named pins, by axis."""
