@@ -1,0 +1,35 @@
+"""The page's password: made once for each device, and kept in a file that its owner may edit."""
+
+import os
+import secrets
+from pathlib import Path
+
+from edge.errors import SettingsError
+from edge.web.settings import WebSettings
+
+SHORTEST = 8
+_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike
+
+
+def password_path(settings: WebSettings, folder: Path) -> Path:
+    return Path(settings.password_file).expanduser() if settings.password_file else folder / "page-password.txt"
+
+
+def password(settings: WebSettings, folder: Path) -> str:
+    """Read the password, after making one if the file is missing or was left empty by a power cut."""
+    path = password_path(settings, folder)
+    try:
+        if not path.exists() or not path.stat().st_size:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with open(path, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+                print("-".join("".join(secrets.choice(_LETTERS) for _ in range(4)) for _ in range(3)), file=file)
+                file.flush()
+                os.fsync(file.fileno())
+        text = path.read_text("utf-8-sig").strip()
+    except OSError as error:
+        raise SettingsError(f"the page's password file {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise SettingsError(f"the page's password file {path} must be saved as UTF-8") from None
+    if len(text) < SHORTEST or not text.isprintable():
+        raise SettingsError(f"the page's password file {path} must hold one line of at least {SHORTEST} characters")
+    return text
