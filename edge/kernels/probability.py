@@ -1,0 +1,71 @@
+"""A grid's skin probability map, and the steps of Zhang's method that work on it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.errors import InputError
+from edge.frame import Pixels
+from edge.kernels.grid import Grid
+from edge.kernels.library import address, kernel
+
+TABLE_SHAPE = (64, 64, 64)
+BINS, FEATURES = 64, 13
+
+_look_up = kernel("probability", "look_up", 4)
+_distribution = kernel("probability", "distribution", 4)
+_candidates = kernel("probability", "candidates", 2)
+_upper_limit = kernel("probability", "upper_limit", 1)
+_relate = kernel("probability", "relate", 7)
+
+
+class ProbabilityMap:
+    """The skin probability of each cell of one grid, as levels: 255ths. Call `look_up` after each `grid.read`.
+
+    Parameters:
+        table: the level of each colour, indexed by the top six bits of R, G and B.
+    """
+
+    def __init__(self, grid: Grid, table: bytes) -> None:
+        if not isinstance(table, bytes) or len(table) != np.prod(TABLE_SHAPE):
+            raise InputError(f"a probability table is {np.prod(TABLE_SHAPE)} bytes")
+        self.grid, self._table, self._cells = grid, table, grid.rows * grid.columns
+        self._levels = np.zeros((grid.rows, grid.columns), np.uint8)
+        self._heights = np.zeros(BINS)
+        self._features = np.zeros((BINS // 2, FEATURES), np.float32)
+        self._stack = np.empty((grid.rows, (grid.columns + 1) // 2, 3), np.int32)
+        self._levels_address, self._heights_address, self._features_address, self._stack_address = (
+            address(array, array.dtype, array.shape)
+            for array in (self._levels, self._heights, self._features, self._stack)
+        )
+
+    @property
+    def levels(self) -> Pixels:
+        """(rows, columns)."""
+        return self._levels
+
+    @property
+    def heights(self) -> NDArray[np.float64]:
+        """The SPDH that `distribute` last found: BINS heights from level 0 to the peak."""
+        return self._heights
+
+    def look_up(self) -> Pixels:
+        """Eq. 1: fill and return `levels`."""
+        _look_up(self.grid.rgb_address, self._cells, self._table, self._levels_address)
+        return self._levels
+
+    def distribute(self) -> int:
+        """Eqs. 3 and 4: fill `heights`, and return the peak, which is the highest level on the map."""
+        return _distribution(self.grid.rgb_address, self._levels_address, self._cells, self._heights_address)
+
+    def candidates(self) -> NDArray[np.float32]:
+        """Section 2.3: t1 to t13 for each valley of `heights`, from the right. t1 is its share of the peak."""
+        return self._features[: _candidates(self._heights_address, self._features_address)]
+
+    def upper_limit(self) -> float:
+        """Section 3.2: the upper-limit threshold of `heights`, as a share of the peak."""
+        return _upper_limit(self._heights_address) / BINS
+
+    def relate(self, threshold: int, upper: int) -> None:
+        """Section 3.1: fill the grid's mask with the regions from the level `threshold` up that reach `upper`."""
+        grid = self.grid
+        _relate(self._levels_address, grid.columns, grid.rows, threshold, upper, self._stack_address, grid.mask_address)

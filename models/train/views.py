@@ -1,0 +1,196 @@
+"""Makes endless small training pictures from the photos, varied in framing, skin tone, exposure and white balance."""
+
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.frame import Pixels
+from models.train.photos import OTHER, SKIN, Photo, Photos
+
+SIDE = 128
+Floats = NDArray[Any]  # float32, with 1 for white
+
+_RAMP = np.linspace(-1, 1, SIDE, dtype=np.float32)
+
+
+class Views:
+    """A seeded stream of (SIDE, SIDE, 3) pictures with their labels."""
+
+    def __init__(self, photos: Photos, seed: int) -> None:
+        self._photos, self._random = photos, np.random.default_rng(seed)
+        self._noise = self._random.standard_normal((2 * SIDE, 2 * SIDE, 3), np.float32)
+
+    def draw(self) -> tuple[Pixels, Pixels]:
+        """One of every kind of view, in the proportions that the models learn from."""
+        kind = self._random.random()
+        if kind < 0.05:
+            rgb, labels = self._backdrop()
+        elif kind < 0.17:
+            rgb, labels = self.hand()
+        elif self._photos.portraits and (kind < 0.42 or not self._photos.scenes):
+            rgb, labels = self.portrait()
+        else:
+            rgb, labels = self.scene()
+        return self.photograph(rgb), labels
+
+    def scene(self) -> tuple[Floats, Pixels]:
+        """From a whole photo to a close-up of some of its skin."""
+        photo = self._pick(self._photos.scenes)
+        height, width = photo.labels.shape
+        span = math.sqrt(height * width) * self._between(0.11, 1.05)
+        centre = self._pick(photo.spots) + self._random.uniform(-0.35, 0.35, 2) * span
+        margin = np.minimum(0.45 * span, [width / 2, height / 2])
+        rgba, labels = self._cut(photo, np.clip(centre, margin, [width, height] - margin), span, cv2.BORDER_REFLECT)
+        return self._retone(rgba[..., :3], labels), labels
+
+    def portrait(self) -> tuple[Floats, Pixels]:
+        """One sitter, or a small group, before another background."""
+        rgb, labels = self._backdrop()
+        count = self._pick([1, 1, 1, 2, 4])
+        for _ in range(count):
+            photo = self._pick(self._photos.portraits)
+            face_width = max(np.ptp(photo.spots[:, 0]), 8)
+            span = face_width * (self._between(1.2, 3.5) if count == 1 else self._between(3, 8))
+            centre = photo.spots.mean(axis=0) + self._random.uniform(-1, 1, 2) * span * (0.17 if count == 1 else 0.4)
+            rgba, own = self._cut(photo, centre, span, cv2.BORDER_CONSTANT)
+            sitter = self._dress(self._retone(rgba[..., :3], own), own)
+            rgb += rgba[..., 3:] * (sitter - rgb)
+            labels = np.where(rgba[..., 3] > 0.5, own, labels)
+        return rgb, labels
+
+    def hand(self) -> tuple[Floats, Pixels]:
+        """A drawn hand and forearm in someone's colour: photos of people seldom show a limb from close by."""
+        random, (rgb, labels) = self._random, self._backdrop()
+        palm, turn = SIDE * self._between(0.08, 0.24), random.uniform(0, 2 * math.pi)
+        centre = SIDE * complex(*random.uniform(0.3, 0.7, 2))
+        relief = np.zeros((SIDE, SIDE), np.float32)
+
+        def limb(start: complex, end: complex, radius: float) -> None:
+            ends = [centre + point * palm * complex(math.cos(turn), math.sin(turn)) for point in (start, end)]
+            for depth in (0.0, 0.45, 0.7, 0.87):
+                layer = np.zeros_like(relief)
+                thickness = max(round(2 * radius * palm * math.sqrt(1 - depth**2)), 1)
+                cv2.line(layer, *((round(p.real), round(p.imag)) for p in ends), 0.2 + depth, thickness)
+                np.maximum(relief, layer, out=relief)
+
+        limb(-1, -random.uniform(1, 6) + 1j * random.normal(0, 0.5), random.uniform(0.55, 0.8))
+        limb(-0.2, 0.2, random.uniform(0.7, 1))
+        for across in (-1.2, -0.65, -0.22, 0.22, 0.65):
+            direction = np.exp(1j * (across * random.uniform(0.1, 0.8) + random.normal(0, 0.08)))
+            root = complex(0.8 if across > -1 else -0.1, max(across, -0.8))
+            limb(root, root + direction * self._pick([0.4, 1.3, 1.6]), random.uniform(0.17, 0.24))
+
+        photo = self._pick(self._photos.scenes + self._photos.portraits)
+        x, y = photo.spots[random.integers(len(photo.spots), size=15)].T
+        colour = np.median(photo.colours[0][y, x, :3], axis=0).astype(np.float32) / 255
+        cover = cv2.GaussianBlur(np.asarray(relief > 0, np.float32), (3, 3), 0.6)[..., None]
+        relief = cv2.GaussianBlur(relief, (0, 0), 1 + palm / 15)
+        light = random.normal(0, 1.2, 2)
+        shade = random.uniform(0.1, 0.7) * (relief - 0.8) + 0.08 * self._blotches(8) + 0.03 * self._blotches(32)
+        shade += float(light[0]) * np.gradient(relief, axis=0) + float(light[1]) * np.gradient(relief, axis=1)
+        # Skin is redder in its shadows and on knuckles.
+        skin = colour * np.exp(shade[..., None] * np.float32([0.85, 1.05, 1.15]))
+        skin[..., 0] *= 1 + 0.03 * self._blotches(8)
+        own = np.asarray(cover[..., 0] > 0.5, np.uint8)
+        rgb *= (
+            1 - random.uniform(0, 0.5) * np.roll(cv2.blur(cover, (9, 9)), random.integers(-8, 9, 2), (0, 1))[..., None]
+        )
+        return rgb + cover * (self._retone(skin, own, everywhere=True) - rgb), np.where(own, own, labels)
+
+    def photograph(self, rgb: Floats) -> Pixels:
+        """Vary the light and the camera: exposure, white balance, contrast, saturation, focus and noise."""
+        random = self._random
+        strength = self._pick([0.4, 1.0, 1.0, 1.6])
+        warmth, tint = random.normal(0, [0.075 * strength, 0.03 * strength])
+        exposure = self._between(0.25, 0.8) if random.random() < 0.25 else self._between(0.75, 1.25)
+        saturation = math.exp(random.normal(-0.05, 0.18 * strength))
+        mixing = saturation * np.eye(3) + (1 - saturation) * np.array([0.3, 0.55, 0.15])
+        rgb = cv2.transform(rgb, exposure * np.exp([[warmth], [tint], [-warmth]]) * mixing)
+        slope = random.normal(0, 0.13 * strength, 2).astype(np.float32)
+        rgb *= np.exp(slope[0] * _RAMP[:, None] + slope[1] * _RAMP)[..., None]
+        rgb = cv2.pow(np.clip(rgb, 1e-4, 1), math.exp(random.normal(0, 0.13 * strength)))
+        if random.random() < 0.2:
+            rgb = cv2.GaussianBlur(rgb, (5, 5), random.uniform(0.4, 1.1))
+        x, y = random.integers(SIDE, size=2)
+        rgb += self._between(0.001, 0.012) * self._noise[y : y + SIDE, x : x + SIDE]
+        return np.asarray(np.clip(255 * rgb + 0.5, 0, 255), np.uint8)
+
+    def _backdrop(self) -> tuple[Floats, Pixels]:
+        """A plain wall, a thing with no skin, or some of a scene, at times in the colours of wood and beige paint."""
+        random, kind = self._random, self._random.random()
+        photos = self._photos.skinless if kind < 0.2 else self._photos.scenes if kind < 0.7 else []
+        if not photos:
+            tint = random.normal(0, self._pick([0.03, 0.1, 0.35]), 3)
+            colour = np.float32(random.uniform(0.1, 0.95) * np.exp(tint - tint.max()))
+            return colour * (1 + 0.06 * self._blotches(3))[..., None], np.zeros((SIDE, SIDE), np.uint8)
+        photo = self._pick(photos)
+        size = np.array(photo.labels.shape[::-1])
+        rgba, labels = self._cut(
+            photo, random.random(2) * size, size.min() * self._between(0.25, 1), cv2.BORDER_REFLECT
+        )
+        rgb = np.ascontiguousarray(rgba[..., :3])
+        if kind >= 0.2 and not labels.any() and random.random() < 0.4:
+            rgb *= np.exp(random.uniform(0, 0.6) * np.float32([0, -random.uniform(0.3, 0.6), -1]))
+        return rgb, labels
+
+    def _cut(self, photo: Photo, centre: Floats, span: float, border: int) -> tuple[Floats, Pixels]:
+        """A square of about `span` pixels, turned, stretched a little and perhaps mirrored."""
+        random = self._random
+        turn = random.uniform(-math.pi, math.pi) if random.random() < 0.12 else random.normal(0, 0.12)
+        stretch = math.exp(random.normal(0, 0.07))
+        axes = np.array([[math.cos(turn), -math.sin(turn)], [math.sin(turn), math.cos(turn)]])
+        axes *= np.array([self._pick([-1, 1]) * stretch, 1 / stretch]) * span / SIDE
+        to_photo = np.c_[axes, centre - axes @ [SIDE / 2, SIDE / 2]]
+        level = min(max(int(math.log2(span / SIDE) + 0.25), 0), len(photo.colours) - 1)
+        rgba, labels = (
+            cv2.warpAffine(source, matrix, (SIDE, SIDE), flags=cv2.WARP_INVERSE_MAP | flags, borderMode=border)
+            for source, matrix, flags in (
+                (photo.colours[level], to_photo / 2**level, cv2.INTER_LINEAR),
+                (photo.labels, to_photo, cv2.INTER_NEAREST),
+            )
+        )
+        return rgba * np.float32(1 / 255), labels
+
+    def _retone(self, rgb: Floats, labels: Pixels, everywhere: bool = False) -> Floats:
+        """Change the skin's tone, mostly to a darker one, since light skin is what most photo sets have.
+
+        The change follows the skin's colour and not the mask, whose outline the network must not be shown.
+        """
+        random, skin = self._random, labels == SKIN
+        if random.random() < 0.5 or not skin.any():
+            return rgb
+        own = rgb[skin].mean(axis=0) + 0.02
+        gain = min(random.uniform(0.22, 0.85) / own[0], 1.2)
+        redder = random.normal(-0.08 * math.log(gain), 0.05)
+        change = np.float32(gain * np.exp([0, -redder, -1.3 * redder + random.normal(0, 0.04)]))
+        # Dark skin keeps its highlights, so it has more contrast.
+        toned = change * rgb * (np.minimum(rgb[..., 1:2] / own[1], 2) + 0.01) ** np.float32(0.6 * max(1 - gain, 0))
+        if everywhere:
+            return toned
+        relative = (rgb + 0.02) / own
+        hue = np.abs(relative[..., 0] / relative[..., 1] - 1) + 0.7 * np.abs(relative[..., 2] / relative[..., 1] - 1)
+        alike = np.clip(2 - hue / (1.5 * hue[skin].mean() + 0.02), 0, 1)
+        body = np.asarray(labels != OTHER, np.float32)
+        inside = cv2.erode(body, np.ones((3, 3), np.uint8))
+        share = np.maximum(alike * np.minimum(2.5 * cv2.blur(body, (5, 5)), 1), cv2.blur(inside, (3, 3)))
+        return rgb + share[..., None] * (toned - rgb)
+
+    def _dress(self, rgb: Floats, labels: Pixels) -> Floats:
+        """Dye pale clothes, so that a studio's white shirts are not all that a neck is seen against."""
+        pale = np.clip(8 * (rgb[..., 2] - 0.45), 0, 1) * np.clip(2 - 16 * np.abs(rgb[..., 0] - rgb[..., 2]), 0, 1)
+        dye = self._random.uniform(0.05, 1, 3) * self._between(0.3, 1) if self._random.random() < 0.7 else np.ones(3)
+        return rgb * (1 + (pale * (labels != SKIN))[..., None] * np.float32(dye - 1))
+
+    def _blotches(self, count: int) -> Floats:
+        coarse = self._random.standard_normal((count, count), np.float32)
+        return cv2.resize(coarse, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+
+    def _between(self, low: float, high: float) -> float:
+        """Evenly spread in ratio."""
+        return low * (high / low) ** self._random.random()
+
+    def _pick(self, choices: Any) -> Any:
+        return choices[self._random.integers(len(choices))]
