@@ -30,6 +30,8 @@ def compile_module(name: str, arch: str) -> tuple[str, bytes]:
     from edge.kernels.source.language import compile_exports
 
     exports = compile_exports(importlib.import_module(f"edge.kernels.source.{name}"))
+    # Rows are short: unrolled vector loops would leave most of each to the scalar remainder.
+    llvm.set_option("", "-force-vector-interleave=1")
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     triple = f"{arch}-unknown-linux-gnu"

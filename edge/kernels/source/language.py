@@ -1,8 +1,8 @@
 """What kernels are written with: typed pointers, scratch memory on the stack, and two decorators.
 
 A kernel cannot allocate, raise, copy slices, call the maths library (`sqrt` is an instruction) or use a variable
-`range` step. Numba widens every integer result to 64 bits: cast back with `i16` or `i32` after each step of a
-per-pixel loop, so that it fills the vector lanes.
+`range` step. Numba widens every integer result to 64 bits, which leaves vector lanes mostly empty. Casting back with
+`i16` or `i32` cures a short expression; a longer one needs `plus`, `minus` and the rest, which never widen.
 """
 
 import inspect
@@ -34,8 +34,16 @@ F32 = Annotated[Pointer, types.CPointer(types.float32)]
 F64 = Annotated[Pointer, types.CPointer(types.float64)]
 
 # Each is a cast, and names an element type for `scratch` and `pointer`.
-u8, u16, u32, u64 = types.uint8, types.uint16, types.uint32, types.uint64
-i16, i32, i64, f32, f64 = types.int16, types.int32, types.int64, types.float32, types.float64
+Integer = Callable[[float], int]
+u8: Integer = types.uint8
+u16: Integer = types.uint16
+u32: Integer = types.uint32
+u64: Integer = types.uint64
+i16: Integer = types.int16
+i32: Integer = types.int32
+i64: Integer = types.int64
+f32: Callable[[float], float] = types.float32
+f64: Callable[[float], float] = types.float64
 
 
 def inline(function: Function) -> Function:
@@ -57,7 +65,7 @@ def compile_exports(module: ModuleType) -> dict[str, Any]:
         function = getattr(value, "exported", None)
         if function is not None and function.__module__ == module.__name__:
             hints = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
-            signature = i64(*(i64 if hint is int else get_args(hint)[1] for hint in hints))
+            signature = types.int64(*(i64 if hint is int else get_args(hint)[1] for hint in hints))
             compiled[name] = numba.cfunc(signature, error_model="numpy")(function)
     return compiled
 
@@ -84,6 +92,48 @@ def _scratch(_: Any, element: Any, count: Any) -> Any:
     return types.CPointer(element.instance_type)(element, count), generate
 
 
+def _load_word(_: Any, base: Any) -> Any:
+    """`load_word(bytes)`: eight bytes at any alignment as one uint64, the first of them lowest."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return builder.load(builder.bitcast(args[0], context.get_value_type(types.CPointer(u64))), align=1)
+
+    return types.uint64(base), generate
+
+
+def _trailing_zeros(_: Any, word: Any) -> Any:
+    """`trailing_zeros(word)`: the position of the lowest set bit of a uint64 that is not 0."""
+    return types.int64(u64), lambda _, builder, __, args: builder.cttz(args[0], cgutils.true_bit)
+
+
+def _same_width(instruction: str) -> Callable[[int, int], int]:
+    """An operation on two integers that takes, and wraps around in, the type of the first."""
+
+    def operation(_: Any, a: Any, b: Any) -> Any:
+        return a(a, a), lambda _, builder, __, args: getattr(builder, instruction)(*args)
+
+    return cast(Callable[[int, int], int], intrinsic(operation))
+
+
+plus, minus, times = _same_width("add"), _same_width("sub"), _same_width("mul")
+shift_left, shift_right = _same_width("shl"), _same_width("ashr")
+load_word: Callable[[Pointer], int] = intrinsic(_load_word)
+trailing_zeros: Callable[[int], int] = intrinsic(_trailing_zeros)
 at: Callable[[Pointer, int], Pointer] = intrinsic(_at)
 pointer: Callable[[Any, int], Pointer] = intrinsic(_pointer)
 scratch: Callable[[Any, int], Pointer] = intrinsic(prefer_literal=True)(_scratch)
+
+
+@inline
+def high_product(a: int, b: int) -> int:
+    """a·b / 65536 for two int16 values, rounded down: one vector instruction."""
+    return i16(shift_right(times(i32(a), b), 16))
+
+
+@inline
+def dot(a: I16, b: I16, count: int) -> int:
+    """The caller sees to it that the sum fits 32 bits."""
+    total = i32(0)
+    for i in range(count):
+        total = plus(total, times(i32(a[i]), b[i]))
+    return total

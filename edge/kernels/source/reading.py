@@ -1,6 +1,21 @@
 """Reads a frame where it lies, at any strides, as rows of full-range R, G and B."""
 
-from edge.kernels.source.language import I64, U8, at, export, i16, i32, inline, pointer, scratch, u8
+from edge.kernels.source.language import (
+    I64,
+    U8,
+    at,
+    export,
+    high_product,
+    i16,
+    inline,
+    minus,
+    plus,
+    pointer,
+    scratch,
+    shift_left,
+    shift_right,
+    u8,
+)
 
 # The fields of `Frame.layout`. Each plane has an address, a row stride and a column stride.
 WIDTH, HEIGHT, HALVED, FIRST_PLANE, SECOND_PLANE, THIRD_PLANE = 0, 1, 2, 3, 6, 9
@@ -41,14 +56,13 @@ def read_plane(plane: I64, halved: int, x: int, y: int, step: int, count: int, t
 
 
 @inline
-def high_product(a: int, b: int) -> int:
-    """a·b / 65536 for two int16 values, rounded down: one vector instruction."""
-    return i16(i32(i32(a) * i32(b)) >> 16)
+def to_byte(q4: int) -> int:
+    return u8(min(max(shift_right(q4, 4), i16(0)), i16(255)))
 
 
 @inline
-def to_byte(q4: int) -> int:
-    return u8(min(max(i16(i16(q4) >> 4), i16(0)), i16(255)))
+def level_q7(value: int, zero: int) -> int:
+    return shift_left(minus(i16(value), zero), 7)
 
 
 @inline
@@ -57,11 +71,11 @@ def convert(frame: I64, ys: U8, us: U8, vs: U8, count: int, red: U8, green: U8, 
     black, gain, v_red = i16(frame[BLACK]), i16(frame[Y_GAIN]), i16(frame[V_RED])
     u_green, v_green, u_blue = i16(frame[U_GREEN]), i16(frame[V_GREEN]), i16(frame[U_BLUE])
     for i in range(count):
-        y = i16(high_product(i16((ys[i] - black) << 7), gain) + 9)  # half a level, and the floors' bias
-        u, v = i16((i16(us[i]) - 128) << 7), i16((i16(vs[i]) - 128) << 7)
-        red[i] = to_byte(y + high_product(v, v_red))
-        green[i] = to_byte(y + high_product(u, u_green) + high_product(v, v_green))
-        blue[i] = to_byte(y + high_product(u, u_blue))
+        y = plus(high_product(level_q7(ys[i], black), gain), 9)  # half a level, and the floors' bias
+        u, v = level_q7(us[i], 128), level_q7(vs[i], 128)
+        red[i] = to_byte(plus(y, high_product(v, v_red)))
+        green[i] = to_byte(plus(y, plus(high_product(u, u_green), high_product(v, v_green))))
+        blue[i] = to_byte(plus(y, high_product(u, u_blue)))
 
 
 @export

@@ -1,0 +1,114 @@
+"""Bergasa's unsupervised and adaptive Gaussian model (UAGM) of one person's skin, sections 2.4 and 2.5."""
+
+import math
+from collections import deque
+
+from edge.frame import Pixels
+from edge.kernels.adaptation import predict
+from edge.kernels.blobs import Blobs
+from edge.kernels.chroma import Classifier, Colour, Gaussian, colour_of, rg_histogram
+from edge.kernels.grid import Grid
+from edge.skin.clustering import main_colours, skin_class
+from edge.skin.prior import Prior
+
+Z = 3  # past models that are mixed
+DARKEST = 18  # R+G+B below which rg is only noise. Any higher and dark skin in dim light is lost.
+SHADOW = 0.25  # a cell darker than this share of the person's skin is hair, pupil or nostril
+RADII = 2.5, 3.5  # standard deviations between which eq. 32 may move the threshold
+# Refitting can neither collapse nor swallow the room: each axis of the ellipse stays between these deviations.
+NARROWEST, WIDEST = 0.004, 0.04
+STRANGEST = 3.0  # see `Prior.strangeness`
+FITTING_ROUNDS = 3
+
+
+class SkinModel:
+    """One person's skin in the present light.
+
+    model = fit(grid, blobs, proposed_mask, prior)
+    model.mark(grid)                         # for each frame: grid.mask is now the skin
+    model.learn(grid, mask_of_the_person)
+    """
+
+    def __init__(self, gaussian: Gaussian, light: float, prior: Prior) -> None:
+        self._prior = prior
+        self._past = deque([bounded(gaussian)], Z)
+        self._use(self._past[0], light)
+
+    def mark(self, grid: Grid) -> None:
+        """Eq. 22 against the threshold, into the grid's mask."""
+        self._classifier.mark(grid)
+
+    def learn(self, grid: Grid, person: Pixels) -> None:
+        """Adapt to the marked cells that are set in `person` (eqs. 23 to 31), unless they cannot be skin."""
+        if seen := self._observe(grid, person):
+            predicted = predict(self._past, seen.gaussian)
+            self._past.append(seen.gaussian)
+            self._use(predicted, seen.light)
+
+    def refitted(self, grid: Grid, person: Pixels) -> "SkinModel | None":
+        """A new model, with no memory, of the marked cells that are set in `person`; None if they cannot be skin."""
+        seen = self._observe(grid, person)
+        return SkinModel(seen.gaussian, seen.light, self._prior) if seen else None
+
+    def _observe(self, grid: Grid, person: Pixels) -> Colour | None:
+        seen = colour_of(grid, person, DARKEST)
+        if seen is None or self._prior.strangeness(seen.gaussian) > STRANGEST:
+            return None
+        return Colour(seen.cells, bounded(untruncated(seen.gaussian, self.radius)), seen.light)
+
+    def _use(self, gaussian: Gaussian, light: float) -> None:
+        self.gaussian, self.light, self.radius = gaussian, light, threshold_radius(gaussian, self._prior.k_th)
+        self._classifier = Classifier(gaussian, self.radius, max(DARKEST, int(SHADOW * light)))
+
+
+def initial_model(grid: Grid, region: Pixels, prior: Prior, prototype: tuple[float, float]) -> SkinModel | None:
+    """Sections 2.1 to 2.4: the Gaussian of the region's main colour nearest to `prototype`, if it can be skin."""
+    clusters = main_colours(rg_histogram(grid, region, DARKEST)).clusters
+    if not clusters:
+        return None
+    gaussian = skin_class(clusters, prototype).gaussian
+    return SkinModel(gaussian, 0, prior) if prior.strangeness(gaussian) <= STRANGEST else None
+
+
+def fit(grid: Grid, blobs: Blobs, region: Pixels, prior: Prior) -> SkinModel | None:
+    """A model of the largest connected blob of the region's skin class. It overwrites the grid's mask."""
+    model = initial_model(grid, region, prior, prior.prototype)
+    # A class is often one shade of a person. Each round takes in the shades that adjoin it.
+    for _ in range(FITTING_ROUNDS):
+        if model is None:
+            break
+        model.mark(grid)
+        blobs.despeckle()
+        blobs.label()
+        largest = blobs.largest(1)
+        model = model.refitted(grid, blobs.paint(largest[0])) if largest else None
+    return model
+
+
+def threshold_radius(gaussian: Gaussian, k_th: float) -> float:
+    """Eq. 32: the Mahalanobis distance at which the density of eq. 22 falls to K_Th · tr(C)."""
+    return min(math.sqrt(max(-2 * math.log(k_th * threshold_scale(gaussian)), RADII[0] ** 2)), RADII[1])
+
+
+def threshold_scale(gaussian: Gaussian) -> float:
+    """tr(C) as a share of the density at the mean."""
+    _, _, rr, rg, gg = gaussian
+    return (rr + gg) * math.tau * math.sqrt(rr * gg - rg * rg)
+
+
+def untruncated(gaussian: Gaussian, radius: float) -> Gaussian:
+    """The Gaussian whose part within `radius` has these moments. Without this, each refit would shrink the model."""
+    r, g, rr, rg, gg = gaussian
+    half = radius * radius / 2
+    kept = 1 - half / math.expm1(half)
+    return Gaussian(r, g, rr / kept, rg / kept, gg / kept)
+
+
+def bounded(gaussian: Gaussian) -> Gaussian:
+    """The same, with both eigenvalues of the covariance held between NARROWEST² and WIDEST²."""
+    r, g, rr, rg, gg = gaussian
+    middle, half_gap = (rr + gg) / 2, math.sqrt((rr - gg) ** 2 / 4 + rg * rg)
+    short, long = (min(max(value, NARROWEST**2), WIDEST**2) for value in (middle - half_gap, middle + half_gap))
+    squeeze = (long - short) / (2 * half_gap) if half_gap else 0.0
+    centre, lean = (long + short) / 2, (rr - middle) * squeeze
+    return Gaussian(r, g, centre + lean, rg * squeeze, centre - lean)

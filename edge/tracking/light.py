@@ -1,0 +1,23 @@
+"""Whether a picture can show skin at all."""
+
+import numpy as np
+
+from edge.frame import Pixels
+from edge.sample import Reason
+
+# Of the brightest of R, G and B. A tenth of the cells must reach DARK: a dark face in a dim room still does.
+DARK, BLOWN = 16, 250
+GREY = 4  # the most by which R, G and B differ in a cell that has no colour
+
+
+def light_fault(rgb: Pixels) -> Reason | None:
+    """What is wrong with these cells (3, rows, columns), if anything."""
+    brightest, dimmest = rgb.max(axis=0), rgb.min(axis=0)
+    cells = brightest.size
+    if np.count_nonzero(brightest >= DARK) * 10 < cells:
+        return "too dark"
+    if np.count_nonzero(dimmest >= BLOWN) * 10 > cells * 6:
+        return "overexposed"
+    if np.count_nonzero(brightest - dimmest > GREY) * 100 < cells:
+        return "no colour"
+    return None
