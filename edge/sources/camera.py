@@ -1,24 +1,135 @@
-"""The Pi camera."""
+"""The Pi camera as a source: it meets every deadline, whether the camera runs, stalls or is missing."""
 
+import threading
+import time
 from collections.abc import Iterator
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from pathlib import Path
 
 from edge.errors import UnavailableError
-from edge.sources.base import Capture, Source
+from edge.frame import Frame
+from edge.sample import Sample
+from edge.sources.base import DEADLINE, Capture, Source
+from edge.sources.metering import Metering
+from edge.sources.picamera import NoCameraError, Shot, Stream
 from edge.sources.settings import CameraSettings
+
+STALL = 2.0  # seconds without a frame before the camera is reopened; starting takes up to one
+RETRY = 2.0  # seconds between attempts to open it
+HANG = 20.0  # seconds that closing and opening may take
+ATTEMPTS = 30  # failures of a camera that is there; picamera2 leaks a descriptor with each
+DEVICES = Path("/dev")
 
 
 class PiCamera(Source):
-    """Frames from picamera2. With `wait`, a missing camera gives empty captures until it appears."""
+    """Frames from picamera2, newest first and without a copy.
+
+    Parameters:
+        settings: the [camera] table.
+        wait: give empty captures until the camera can be opened, instead of raising `UnavailableError`.
+
+    Iterating raises `UnavailableError` when only a new process can get the camera back.
+    """
 
     sensor = True
 
     def __init__(self, settings: CameraSettings, *, wait: bool = False) -> None:
+        self._settings = settings
+        self.mirrored = settings.mirror
+        self.view = f"camera {settings.number}, {settings.width}x{settings.height}, turned {settings.rotation}"
+        self.view += ", mirrored" * settings.mirror
         #: Why no frames are coming; None while they are.
         self.fault: str | None = None
-        raise UnavailableError("no camera found; check its cable, or name a clip with --source")
+        self._stream: Stream | None = None
+        self._opening: Future[Stream] | None = None
+        self._shot: Shot | None = None
+        self._timestamp = 0.0
+        self._failures = 0
+        self._drivers = _drivers()
+        try:
+            self._adopt(Stream(settings))
+        except UnavailableError as error:
+            if not wait:
+                raise
+            self._failed(error)
 
     def __iter__(self) -> Iterator[Capture]:
-        raise NotImplementedError
+        while True:
+            self._shot = self._shoot(self._stream) if self._stream else self._await_stream()
+            frame, taken = None, time.monotonic()
+            if self._shot:
+                # On a Pi, which never suspends, the sensor's clock is that of time.monotonic.
+                frame, taken = self._shot.frame, min(taken, self._shot.metadata["SensorTimestamp"] / 1e9)
+                if self._settings.rotation or self._settings.mirror:
+                    frame = frame.turned(self._settings.rotation, self._settings.mirror)
+            # A late frame was taken before the empty capture that came in its place.
+            self._timestamp = max(taken, self._timestamp + 1e-6)
+            yield Capture(frame, self._timestamp)
+
+    def meter(self, frame: Frame, sample: Sample) -> None:
+        if not (self._settings.meter_face and self._stream and self._shot):
+            return
+        if controls := self._metering.update(frame, sample, self._shot.metadata, self._timestamp):
+            self._stream.set(controls)
 
     def close(self) -> None:
-        pass
+        stream, self._stream, self._shot = self._stream, None, None
+        if opening := self._opening:
+            self._opening = None
+            with suppress(TimeoutError, UnavailableError):
+                stream = opening.result(STALL)
+        if stream:
+            stream.close()
+
+    def _shoot(self, stream: Stream) -> Shot | None:
+        if shot := stream.shoot(DEADLINE):
+            self.fault, self._since, self._failures = None, time.monotonic(), 0
+        elif time.monotonic() - self._since > STALL:
+            self.fault = "the camera has stopped giving frames: switch off and check its cable"
+            self._reopen()
+        return shot
+
+    def _await_stream(self) -> None:
+        if not self._opening:
+            time.sleep(DEADLINE)
+            if time.monotonic() - self._since > RETRY:
+                self._reopen()
+        elif wait([self._opening], DEADLINE).done:
+            opening, self._opening = self._opening, None
+            try:
+                self._adopt(opening.result())
+            except UnavailableError as error:
+                self._failed(error)
+        elif time.monotonic() - self._since > HANG:
+            raise UnavailableError("the camera's driver does not answer: switch off and check its cable")
+
+    def _reopen(self) -> None:
+        """Close and open on a thread that may be abandoned, since either can block."""
+        stalled, self._stream, self._since = self._stream, None, time.monotonic()
+        opening = self._opening = Future[Stream]()
+
+        def work() -> None:
+            try:
+                if stalled:
+                    stalled.close()
+                opening.set_result(Stream(self._settings))
+            except Exception as error:
+                opening.set_exception(error)
+
+        threading.Thread(target=work, name="camera", daemon=True).start()
+
+    def _adopt(self, stream: Stream) -> None:
+        self._stream, self._since = stream, time.monotonic()
+        self._metering = Metering(stream.limits, stream.frame_us)
+
+    def _failed(self, error: UnavailableError) -> None:
+        self.fault, self._since = str(error), time.monotonic()
+        self._failures += not isinstance(error, NoCameraError)
+        if self._failures >= ATTEMPTS or _drivers() != self._drivers:
+            raise error
+
+
+def _drivers() -> set[Path]:
+    """picamera2 tells a Pi 5 from the others by these, once, as it is imported; early in a boot they are missing."""
+    return set(DEVICES.glob("video*"))
