@@ -1,12 +1,15 @@
 """What the hub asks of an output."""
 
 from abc import ABC, abstractmethod
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
 from edge.outputs.led import Led
-from edge.sample import Sample
+from edge.sample import NEUTRAL, Sample, Steer
 
 LEASE = 0.15  # seconds that a sample holds an output off its safe state; the loop sends one at least every 0.1
+CLOSE_WAIT = 1.0  # seconds that closing waits for an output that is stuck
 
 
 class Update(NamedTuple):
@@ -15,10 +18,11 @@ class Update(NamedTuple):
     sample: Sample
     fresh: bool  # whether a new frame was processed for it
     led: Led
+    sent: float  # by `time.monotonic`
 
 
 class Output(ABC):
-    """Making one raises a `SkintrackError` if it can never work. After that, only `close` may wait."""
+    """Making one raises a `SkintrackError` if it cannot work. After that, only `close` may wait."""
 
     @abstractmethod
     def send(self, update: Update) -> None: ...
@@ -27,9 +31,46 @@ class Output(ABC):
     def fault(self) -> str | None:
         """What is wrong at present, in one line."""
 
-    def stop(self) -> None:  # noqa: B027
+    @abstractmethod
+    def stop(self) -> None:
         """Start going to the safe state, so that no output waits for another's `close`."""
 
     @abstractmethod
     def close(self) -> None:
-        """Reach the safe state and let go. Waits for a bounded time."""
+        """After `stop`, wait until the output has let go."""
+
+
+class Bell:
+    """Wakes one thread. Cheaper than `threading.Event`, which matters at every frame."""
+
+    def __init__(self) -> None:
+        self._rings: SimpleQueue[None] = SimpleQueue()
+
+    def ring(self) -> None:
+        if self._rings.empty():
+            self._rings.put(None)
+
+    def wait(self, timeout: float | None = None) -> None:
+        with suppress(Empty):
+            self._rings.get(timeout=timeout)
+
+
+def steer_of(sample: Sample) -> Steer:
+    """Steering already makes it neutral unless armed and valid. What drives a motor checks again."""
+    return sample.steer if sample.armed and sample.valid else NEUTRAL
+
+
+def centroid_of(sample: Sample) -> tuple[float, float]:
+    """The face from -1 to 1, rightwards and upwards in the picture. (0, 0) if there is none."""
+    if not (sample.valid and sample.face):
+        return 0.0, 0.0
+    return 2 * sample.face.x / sample.width - 1, 1 - 2 * sample.face.y / sample.height
+
+
+def limited(value: float) -> float:
+    """Within -1 to 1. NaN fails every comparison, and so gives neutral."""
+    return min(value, 1.0) if value > 0 else max(value, -1.0) if value < 0 else 0.0
+
+
+def describe(error: BaseException) -> str:
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__

@@ -70,6 +70,12 @@ class GpioSettings(Table, frozen=True):
         Meta(description="The N of /dev/gpiochipN. Leave it out to find the header's chip by its label."),
     ] = None
 
+    def __post_init__(self) -> None:
+        for key, pin in self.pins().items():
+            on_when_high = self.button_to == "3v3" if key == "button" else key not in self.active_low
+            if pin in (2, 3) and on_when_high and key != "led":
+                raise ValueError(f"the board pulls GPIO {pin} up, which would turn {key} on by itself: use another pin")
+
     def pins(self) -> dict[str, int]:
         """The named pins, by key."""
         return {key: pin for key in (*LINES, "button") if (pin := getattr(self, key)) is not None}

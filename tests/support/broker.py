@@ -33,14 +33,14 @@ class Broker:
         self.url = f"mqtt://127.0.0.1:{self.port}"
         self._config = folder / f"mosquitto-{self.port}.conf"
         self._config.write_text(
-            f"user {getpass.getuser()}\nlog_dest none\nset_tcp_nodelay true\nlistener {self.port} 127.0.0.1\n{config}\n"
+            f"user {getpass.getuser()}\nlog_dest none\nlistener {self.port} 127.0.0.1\n{config}\n"
         )
         self._subscribers = []
 
     def start(self):
         program = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin")
         assert program, "install mosquitto"
-        self.process = subprocess.Popen([program, "-c", self._config])
+        self.process = subprocess.Popen([program, "-c", self._config], stderr=subprocess.DEVNULL)
         wait_for(self._listening, "mosquitto to listen")
 
     def _listening(self):

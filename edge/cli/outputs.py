@@ -1,0 +1,94 @@
+"""`skintrack outputs test` and `skintrack outputs safe`."""
+
+import itertools
+import signal
+import time
+from pathlib import Path
+
+import click
+
+from edge.config import Settings, load_settings
+from edge.errors import SettingsError, SkintrackError, UnavailableError
+from edge.outputs.base import describe
+from edge.outputs.broker import Broker, check_broker
+from edge.outputs.hub import Outputs, devices
+from edge.outputs.settings import MqttSettings
+from edge.outputs.walk import readings, steps
+
+FRAME = 1 / 30
+_config = click.option("--config", type=click.Path(path_type=Path), help="The settings file.")
+
+
+@click.group()
+def command() -> None:
+    """Test the outputs, or put them in their safe state."""
+
+
+@command.command("safe")
+@_config
+def make_safe(config: Path | None) -> None:
+    """Put every output in its safe state. systemd runs this after the daemon ends, however it ended."""
+    settings = load_settings(config)
+    failures = []
+    for name, open_device in devices(settings.gpio, settings.pwm, settings.serial).items():
+        try:
+            open_device().close()
+        except Exception as error:  # the other outputs still need stopping
+            failures.append(f"{name}: {describe(error)}")
+        else:
+            click.echo(f"{name}: safe")
+    if settings.mqtt.url:
+        try:
+            broker = Broker(settings.mqtt)
+            broker.sign_off(broker.connect(as_daemon=True))
+        except SkintrackError as error:  # not a failure: no samples is the safe state
+            click.echo(f"mqtt: silent; {error}")
+        else:
+            click.echo("mqtt: offline")
+    if failures:
+        raise UnavailableError("; ".join(failures))
+
+
+@command.command("test")
+@_config
+@click.option("--hold", type=click.FloatRange(0.1, 600), default=3, show_default=True, help="Seconds for each step.")
+@click.option("--yes", is_flag=True, help="Do not ask before driving.")
+def step_through(config: Path | None, hold: float, yes: bool) -> None:
+    """Step through every output, saying what a meter should read. This drives whatever is connected.
+
+    Stop the daemon first. The broker is only logged in to: no made-up sample is published.
+    """
+    settings = load_settings(config)
+    wired = settings.gpio.pins() or settings.pwm.pins() or settings.serial.port
+    if not (wired or settings.mqtt.url):
+        raise SettingsError(
+            "the settings name no output: see [mqtt], [gpio], [pwm] and [serial] in `skintrack settings`"
+        )
+    if wired:
+        if not yes:
+            click.confirm("This drives at full speed in each direction. Are the motors disconnected?", abort=True)
+        for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP):  # each would leave the outputs driving
+            signal.signal(ending, signal.default_int_handler)
+        _walk(settings, hold)
+    if settings.mqtt.url:
+        check_broker(settings.mqtt)
+        click.echo("mqtt: the broker accepts the login")
+
+
+def _walk(settings: Settings, hold: float) -> None:
+    wiring = settings.gpio, settings.pwm, settings.serial
+    seq, pressed = itertools.count(), False
+    with Outputs(MqttSettings(), *wiring) as outputs:
+        if settings.gpio.button is not None:
+            click.echo("Press the button at any time to test it.")
+        for step in steps(*wiring):
+            click.echo("\n    ".join([step.name, *readings(step, *wiring)]))
+            for _ in range(round(hold / FRAME)):
+                outputs.send(step.sample(next(seq), time.time()), fresh=step.fresh, led=step.led)
+                time.sleep(FRAME)
+                if outputs.button() != pressed:
+                    pressed = not pressed
+                    click.echo(f"    button {'down' if pressed else 'up'}")
+                if faults := [f"{name}: {fault}" for name, fault in outputs.health().items() if fault]:
+                    raise UnavailableError("; ".join(faults))
+    click.echo("back in the safe state")

@@ -1,0 +1,61 @@
+"""`skintrack watch`."""
+
+import queue
+from contextlib import suppress
+from pathlib import Path
+
+import click
+import msgspec
+
+from edge.client import Client
+from edge.config import load_settings
+from edge.errors import SettingsError
+from edge.outputs.broker import check_broker
+from edge.outputs.settings import MqttSettings
+from edge.sample import Sample
+
+QUIET = 1.0  # seconds without a sample before saying so
+
+
+@click.command()
+@click.option("--config", type=click.Path(path_type=Path), help="The settings file, for its [mqtt] table.")
+@click.option("--mqtt", "url", metavar="mqtt://HOST:PORT", help="The broker, in place of the settings' one.")
+@click.option("--name", help="The daemon's mqtt.name.")
+@click.option("--json", "as_json", is_flag=True, help="Print each sample as a line of JSON.")
+@click.option("--count", type=click.IntRange(min=1), help="End after this many samples.")
+def command(config: Path | None, url: str | None, name: str | None, as_json: bool, count: int | None) -> None:
+    """Print a daemon's samples as they arrive over MQTT."""
+    mqtt = msgspec.structs.asdict(load_settings(config).mqtt)
+    mqtt |= {key: value for key, value in (("url", url), ("name", name)) if value is not None}
+    if not mqtt["url"]:
+        raise SettingsError("no broker is named: give --mqtt mqtt://HOST:PORT, or set url under [mqtt]")
+    try:
+        check_broker(MqttSettings(**mqtt))
+    except ValueError as error:
+        raise SettingsError(f"[mqtt]: {error}") from error
+
+    arrivals: queue.Queue[Sample] = queue.Queue(maxsize=64)
+
+    def keep(sample: Sample) -> None:
+        with suppress(queue.Full):
+            arrivals.put_nowait(sample)
+
+    with Client(on_sample=keep, **mqtt) as client:
+        shown, said = 0, None
+        while shown != count:
+            try:
+                sample = arrivals.get(timeout=QUIET)
+            except queue.Empty:
+                if (problem := client.problem()) != said:
+                    click.echo(f"waiting for skintrack/{mqtt['name']}/sample: {problem}", err=True)
+                said = problem
+                continue
+            click.echo(msgspec.json.encode(sample) if as_json else _line(sample, client.problem()))
+            shown, said = shown + 1, None
+
+
+def _line(sample: Sample, problem: str | None) -> str:
+    face, steer = sample.face, sample.steer
+    seen = f"face {face.x:6.1f} {face.y:6.1f}  size {face.size:4.0f}" if face else str(sample.reason)
+    line = f"{sample.seq:7}  {sample.state:9}  {seen:29}  {'armed' if sample.armed else 'disarmed':8}"
+    return f"{line}  steer {steer.x:+.2f} {steer.y:+.2f}" + (f"  ({problem})" if sample.valid and problem else "")

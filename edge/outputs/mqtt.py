@@ -1,0 +1,134 @@
+"""Samples to an MQTT broker, with no backlog.
+
+paho and the kernel queue without limit behind a stalled broker, and only an acknowledgement shows that a message has
+left. So samples go at QoS 1 with at most `WINDOW` unacknowledged. The loop's own thread writes to the non-blocking
+socket and collects the acknowledgements a frame later: a healthy broker costs no thread a wake-up. The thread here
+connects, catches up after a hiccup, and signs off.
+"""
+
+import threading
+import time
+from collections import deque
+
+import msgspec
+from paho.mqtt.client import Client
+
+from edge.outputs.base import CLOSE_WAIT, Bell, Output, Update, describe
+from edge.outputs.broker import RETRY_AFTER, Broker, await_data, drop, exchange
+from edge.outputs.settings import MqttSettings
+
+WINDOW = 2
+HICCUP = 0.15  # seconds behind, up to which nothing is lost; beyond it only the newest sample waits
+STALE = 0.4  # seconds after which even that one is not sent
+FIRST_WAIT = 1.0  # seconds that opening waits for the first connection, so that it gets the first sample
+
+
+class Mqtt(Output):
+    """Safe state: no samples, and a retained `offline`."""
+
+    def __init__(self, settings: MqttSettings) -> None:
+        self._broker = Broker(settings)
+        self._lock = threading.Lock()  # for all that follows; never held while waiting, until `stop`
+        self._client: Client | None = None
+        self._unacknowledged: set[int] = set()
+        self._waiting: deque[Update] = deque()
+        self._behind_since: float | None = None
+        self._disarm = False
+        self._failure = f"connecting to the broker at {self._broker.address}"
+        self._bell = Bell()
+        self._stopping = threading.Event()
+        self._tried = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="Mqtt", daemon=True)
+        self._thread.start()
+        self._tried.wait(FIRST_WAIT)
+
+    def send(self, update: Update) -> None:
+        with self._lock:
+            self._waiting.append(update)
+            self._publish()
+            if self._waiting:
+                self._bell.ring()
+
+    def disarm_requested(self) -> bool:
+        """Whether anything has arrived on the disarm topic since the last call. Its content is never read."""
+        with self._lock:
+            self._exchange()
+            requested, self._disarm = self._disarm, False
+        return requested
+
+    def fault(self) -> str | None:
+        if not self._client:
+            return self._failure
+        return f"the broker at {self._broker.address} is not keeping up" if self._stalled() else None
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._bell.ring()
+
+    def close(self) -> None:
+        if self._client:
+            self._thread.join(CLOSE_WAIT)
+
+    def _stalled(self) -> bool:
+        since = self._behind_since
+        return since is not None and time.monotonic() - since > HICCUP
+
+    def _publish(self) -> None:
+        waiting, now = self._waiting, time.monotonic()
+        while waiting and (now - waiting[0].sent > STALE or (len(waiting) > 1 and self._stalled())):
+            waiting.popleft()
+        while waiting and self._client and len(self._unacknowledged) < WINDOW:
+            payload = msgspec.json.encode(waiting.popleft().sample)
+            self._unacknowledged.add(self._client.publish(self._broker.sample_topic, payload, qos=1).mid)
+        self._behind_since = (self._behind_since or now) if waiting else None
+
+    def _exchange(self) -> None:
+        if not self._client:
+            return
+        try:
+            if exchange(self._client):
+                return
+            cause = "it has stopped, or another daemon has the same mqtt.name"
+        except Exception as error:  # paho raises assorted errors at a malformed packet
+            cause = describe(error)
+        self._failure = f"lost the broker at {self._broker.address}: {cause}"
+        drop(self._client)
+        self._client = None
+        self._bell.ring()
+
+    def _run(self) -> None:
+        while True:
+            try:
+                self._serve(self._broker.connect(as_daemon=True))
+            except Exception as error:
+                self._failure, self._client = describe(error), None
+            self._tried.set()
+            if self._stopping.wait(RETRY_AFTER):
+                return
+
+    def _serve(self, client: Client) -> None:
+        """Returns when the connection is lost or has been signed off."""
+        client.on_publish = lambda _client, _data, mid, *_: self._unacknowledged.discard(mid)
+        client.on_message = self._hear
+        if not self._stopping.is_set():
+            client.subscribe(self._broker.disarm_topic)
+            client.publish(self._broker.status_topic, "online", qos=1, retain=True)
+        with self._lock:
+            self._unacknowledged.clear()
+            self._client = client
+        self._tried.set()
+        while self._client:
+            with self._lock:
+                self._exchange()
+                self._publish()
+                if self._stopping.is_set() and not self._waiting:
+                    self._broker.sign_off(client)
+                    return
+                behind = bool(self._waiting)
+            if behind:
+                await_data(client)
+            else:
+                self._bell.wait()
+
+    def _hear(self, *_: object) -> None:
+        self._disarm = True
