@@ -39,6 +39,10 @@ class Frame:
         wanted = ((height + halved) >> halved, (width + halved) >> halved)
         if b.shape != wanted or c.shape != wanted:
             raise InputError(f"planes of {a.shape} need two more of {wanted}, not {b.shape} and {c.shape}")
+        # The crop kernel finds a pixel by one 32-bit offset, which for RGB serves all three planes.
+        rows, columns = a.strides
+        if abs(rows) * height + abs(columns) * width >= 1 << 31 or not (halved or a.strides == b.strides == c.strides):
+            raise InputError("a plane must span under 2 GiB, and R, G and B must have the same strides")
         self.planes, self.matrix, self.full_range = planes, matrix, full_range
         self.width: int = width
         self.height: int = height

@@ -1,5 +1,10 @@
 """The face check's input: square crops of log luma, turned upright and scaled to a standard contrast."""
 
+import ctypes
+from collections.abc import Sequence
+from struct import Struct
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,37 +14,70 @@ from edge.kernels.library import address, kernel
 
 SPAN = 1.7  # face widths across a crop
 MAX_SIDE = 48
+TEMPLATE_SIDE = 24
 
 _cut_crops = kernel("crops", "cut_crops", 5)
+_align = kernel("alignment", "align", 4)
+_likeness = kernel("alignment", "likeness", 2)
+_WINDOW = Struct("4d")
+
+
+class Pose(NamedTuple):
+    """Where a face is. Points are complex, x + yj in pixels, so that one product both scales and tilts."""
+
+    centre: complex
+    across: complex  # from the left cheek to the right: its length is the width, its angle the clockwise tilt
+
+
+class Crops:
+    """Room for `count` crops, `side` pixels square. In each, 128 is the mean of the middle and 32 its deviation."""
+
+    def __init__(self, count: int, side: int) -> None:
+        if not 4 <= side <= MAX_SIDE:
+            raise InputError(f"a crop is 4 to {MAX_SIDE} pixels wide, not {side}")
+        self._count, self._side = count, side
+        self._pixels = np.zeros((count, 1, side, side), np.uint8)
+        self._address = address(self._pixels, np.uint8, (count, 1, side, side))
+
+    @property
+    def pixels(self) -> Pixels:
+        return self._pixels
+
+    def cut(self, frame: Frame, poses: Sequence[Pose]) -> None:
+        """Fill the first crops, one for each pose."""
+        if len(poses) > self._count:
+            raise InputError(f"there is room for {self._count} crops, not {len(poses)}")
+        windows = b"".join([_WINDOW.pack(*_window(pose)) for pose in poses])
+        _cut_crops(frame.layout, windows, len(poses), self._side, self._address)
+
+
+class Template(Crops):
+    """One crop that another can be compared with, or moved onto."""
+
+    def __init__(self) -> None:
+        super().__init__(1, TEMPLATE_SIDE)
+        self._window = (ctypes.c_double * 4)()
+
+    def likeness(self, other: "Template") -> float:
+        """The correlation over the face, from -1 to 1."""
+        return _likeness(other._address, self._address) / 65536
+
+    def align(self, frame: Frame, other: "Template", start: Pose) -> tuple[Pose, float]:
+        """Cut the crop near `start` that is most like `other`. Returns its pose and their likeness."""
+        _WINDOW.pack_into(self._window, 0, *_window(start))
+        likeness = _align(frame.layout, other._address, self._window, self._address)
+        x, y, across, down = _WINDOW.unpack(self._window)
+        return Pose(complex(x, y), complex(across, down) / SPAN), likeness / 65536
 
 
 def cut_crops(frame: Frame, poses: NDArray[np.float64], side: int) -> Pixels:
-    """Crops (n, 1, side, side) for poses (n, 4): x, y and face width in pixels, and clockwise tilt in radians.
-
-    128 is the mean of the crop's middle, and 32 levels are about one standard deviation there.
-    """
-    if not 4 <= side <= MAX_SIDE:
-        raise InputError(f"a crop is 4 to {MAX_SIDE} pixels wide, not {side}")
-    require_croppable(frame)
+    """Crops (n, 1, side, side) for poses (n, 4): x, y and face width in pixels, and clockwise tilt in radians."""
     x, y, width, tilt = poses.T
-    windows = np.stack([x, y, SPAN * width * np.cos(tilt), SPAN * width * np.sin(tilt)], axis=1)
-    windows_q16 = np.ascontiguousarray(np.rint(windows * 65536), np.int64)
-    crops = np.empty((len(poses), 1, side, side), np.uint8)
-    _cut_crops(
-        frame.layout,
-        address(windows_q16, np.int64, (len(poses), 4)),
-        len(poses),
-        side,
-        address(crops, np.uint8, crops.shape),
-    )
-    return crops
+    crops = Crops(len(poses), side)
+    crops.cut(frame, list(map(Pose, (x + 1j * y).tolist(), (width * np.exp(1j * tilt)).tolist())))
+    return crops.pixels
 
 
-def require_croppable(frame: Frame) -> None:
-    """The kernel finds a pixel by one 32-bit offset, which for RGB serves all three planes."""
-    first, second, third = frame.planes
-    rows, columns = first.strides
-    if abs(rows) * frame.height + abs(columns) * frame.width >= 1 << 31 or (
-        frame.matrix == "rgb" and not first.strides == second.strides == third.strides
-    ):
-        raise InputError("a frame's planes must span under 2 GiB, and R, G and B must have the same strides")
+def _window(pose: Pose) -> tuple[float, float, float, float]:
+    centre, across = pose
+    return centre.real, centre.imag, SPAN * across.real, SPAN * across.imag

@@ -5,7 +5,7 @@ from collections import deque
 
 from edge.frame import Pixels
 from edge.kernels.adaptation import predict
-from edge.kernels.blobs import Blobs
+from edge.kernels.blobs import Blobs, Moments
 from edge.kernels.chroma import Classifier, Colour, Gaussian, colour_of, rg_histogram
 from edge.kernels.grid import Grid
 from edge.skin.clustering import main_colours, skin_class
@@ -75,14 +75,18 @@ def fit(grid: Grid, blobs: Blobs, region: Pixels, prior: Prior) -> SkinModel | N
     model = initial_model(grid, region, prior, prior.prototype)
     # A class is often one shade of a person. Each round takes in the shades that adjoin it.
     for _ in range(FITTING_ROUNDS):
-        if model is None:
-            break
-        model.mark(grid)
-        blobs.despeckle()
-        blobs.label()
-        largest = blobs.largest(1)
-        model = model.refitted(grid, blobs.paint(largest[0])) if largest else None
+        if model:
+            largest = largest_blob(grid, blobs, model)
+            model = model.refitted(grid, blobs.paint(largest[0])) if largest else None
     return model
+
+
+def largest_blob(grid: Grid, blobs: Blobs, model: SkinModel, least_area: int = 1) -> list[Moments]:
+    """Mark the model's skin in the grid's mask, and list its largest blob, if it has one."""
+    model.mark(grid)
+    blobs.despeckle()
+    blobs.label()
+    return blobs.largest(1, least_area)
 
 
 def threshold_radius(gaussian: Gaussian, k_th: float) -> float:

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from edge import Frame, SkintrackError
+from edge.kernels.grid import Grid
+
+
+def test_yuv420_is_wrapped_without_a_copy_and_without_its_padding():
+    array = np.arange(6 * 8, dtype=np.uint8).reshape(6, 8)
+    y, u, v = Frame.from_yuv420(array, 6, 4).planes
+    assert all(np.shares_memory(plane, array) for plane in (y, u, v))
+    assert y.tolist() == array[:4, :6].tolist()
+    assert u.tolist() == [[32, 33, 34], [36, 37, 38]]
+    assert v.tolist() == [[40, 41, 42], [44, 45, 46]]
+
+
+@pytest.mark.parametrize(
+    ("array", "width", "height"),
+    [
+        (np.zeros((6, 8), np.uint16), 8, 4),
+        (np.zeros((4, 8), np.uint8), 8, 4),
+        (np.zeros((6, 8), np.uint8), 10, 4),
+        (np.zeros((6, 8), np.uint8), 7, 4),
+        (np.zeros((6, 8), np.uint8), 0, 4),
+        (np.zeros((6, 16), np.uint8)[:, :8], 8, 4),
+        (np.zeros((6, 8, 1), np.uint8), 8, 4),
+        (bytes(48), 8, 4),
+    ],
+)
+def test_a_wrong_yuv420_array_is_refused(array, width, height):
+    with pytest.raises(SkintrackError, match="YUV420"):
+        Frame.from_yuv420(array, width, height)
+
+
+@pytest.mark.parametrize(
+    "array",
+    [
+        np.zeros((4, 4, 3)),
+        np.zeros((4, 4), np.uint8),
+        np.zeros((4, 4, 4), np.uint8),
+        np.zeros((0, 4, 3), np.uint8),
+        None,
+    ],
+)
+def test_a_wrong_rgb_array_is_refused(array):
+    with pytest.raises(SkintrackError, match="RGB"):
+        Frame.from_rgb(array)
+
+
+def test_planes_that_do_not_belong_together_are_refused():
+    plane = np.zeros((4, 4), np.uint8)
+    with pytest.raises(SkintrackError, match="two more"):
+        Frame((plane, plane, plane), "bt601")
+    with pytest.raises(SkintrackError, match="same strides"):
+        Frame((plane, plane, plane.T), "rgb")
+
+
+def test_turning_is_clockwise_and_mirrors_afterwards():
+    rgb = np.repeat(np.uint8([[1, 2, 3], [4, 5, 6]])[..., None], 3, axis=2)
+    frame = Frame.from_rgb(rgb)
+    assert Grid.of(frame.turned(90)).rgb[0].tolist() == [[4, 1], [5, 2], [6, 3]]
+    assert Grid.of(frame.turned(90, mirror=True)).rgb[0].tolist() == [[1, 4], [2, 5], [3, 6]]
+
+
+def test_a_copy_outlives_the_buffer():
+    array = np.full((6, 4), 100, np.uint8)
+    copy = Frame.from_yuv420(array, 4, 4).copy()
+    array[:] = 0
+    assert all((plane == 100).all() for plane in copy.planes)
