@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta
 
 from edge.errors import SettingsError
+from edge.outputs.settings import GpioSettings, MqttSettings, PwmSettings, SerialSettings, check_pins
 from edge.places import settings_file
 from edge.service.settings import RecordSettings
 from edge.settings_base import Table
@@ -17,6 +18,7 @@ from edge.settings_text import Setting, settings_of, tables_of
 from edge.sources.settings import CameraSettings
 from edge.steering.settings import SteeringSettings
 from edge.tracking.settings import TrackingSettings
+from edge.web.settings import WebSettings
 
 MAX_BYTES = 1 << 16
 _BOOLEAN = re.compile(r"^([ \t]*[\w.]+[ \t]*=[ \t]*)(true|false)\b", re.IGNORECASE | re.MULTILINE)
@@ -25,6 +27,7 @@ _SLIPS = (
     (r"[\u2018\u2019\u201c\u201d\u201e]", 'it has curly quotes: turn off smart quotes and type " again'),
     (r"[^\S \t]|[\u200b\ufeff]", "it has a no-break space or another invisible character: type the line again"),
     (r'=\s*".*\\', "it has a backslash: put the text between 'single quotes'"),
+    (r"=\s*$", "it has no value after the ="),
     (r"=\s*-?\d+,\d", "it has a decimal comma: use a point"),
     (r"=\s*(?!true\b|false\b)[A-Za-z/]", 'text goes between "quotes", and yes and no are true and false'),
 )
@@ -35,19 +38,19 @@ class Settings(Table, frozen=True):
     """Settings for skintrack. Everything is optional: to change a setting, remove the # before it."""
 
     version: Annotated[Literal[1], Meta(description="Of this file's format.")] = 1
-    name: Annotated[
-        str,
-        Meta(
-            pattern=r"\A\w[\w .-]{0,63}\Z",
-            description="This device in MQTT topics: skintrack/<name>/sample.",
-            extra={"allowed": "up to 64 letters, digits, spaces, dots, dashes and underscores"},
-        ),
-    ] = "default"
     source: Annotated[str, Meta(min_length=1, description='"camera", "demo" or the path of a clip.')] = "camera"
     camera: CameraSettings = CameraSettings()
     tracking: TrackingSettings = TrackingSettings()
     steering: SteeringSettings = SteeringSettings()
+    mqtt: MqttSettings = MqttSettings()
+    gpio: GpioSettings = GpioSettings()
+    pwm: PwmSettings = PwmSettings()
+    serial: SerialSettings = SerialSettings()
+    web: WebSettings = WebSettings()
     record: RecordSettings = RecordSettings()
+
+    def __post_init__(self) -> None:
+        check_pins(self.gpio, self.pwm, self.serial)
 
 
 def load_settings(path: str | Path | None = None) -> Settings:
@@ -117,8 +120,12 @@ def _build(table: type[T], written: dict[str, Any], prefix: str) -> T:
 
 
 def _convert(setting: Setting, value: object, key: str) -> object:
-    if isinstance(value, str):
-        value = {str(choice).lower(): choice for choice in setting.choices}.get(value.strip().lower(), value)
+    choices = {str(choice): choice for choice in setting.choices}
+
+    def spelt(item: object) -> object:
+        return choices.get(item.strip().lower(), item) if isinstance(item, str) else item
+
+    value = list(map(spelt, value)) if isinstance(value, list) else spelt(value)
     try:
         return msgspec.convert(value, setting.type)
     except msgspec.ValidationError as error:

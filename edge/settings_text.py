@@ -82,6 +82,8 @@ def _choices(info: inspect.Type) -> Iterator[object]:
         case inspect.UnionType():
             for member in info.types:
                 yield from _choices(member)
+        case inspect.CollectionType():
+            yield from _choices(info.item_type)
         case inspect.LiteralType():
             yield from info.values
 
@@ -98,11 +100,13 @@ def _allowed(info: inspect.Type) -> str:
         case inspect.BoolType():
             return "true or false"
         case inspect.IntType() | inspect.FloatType():
-            bounds = {"from": info.ge, "above": info.gt, "up to": info.le, "below": info.lt}
+            bounds = {"from": info.ge, "above": info.gt, "to": info.le, "below": info.lt}
             bounds["in steps of"] = info.multiple_of
             kind = "a whole number" if isinstance(info, inspect.IntType) else "a number"
             return " ".join([kind, *(f"{word} {bound}" for word, bound in bounds.items() if bound is not None)])
         case inspect.CollectionType():
             return f"a [list], each item {_allowed(info.item_type)}"
+        case inspect.TupleType():
+            return f"a [list] of {len(info.item_types)}, each {_allowed(info.item_types[0])}"
         case _:
             return "text in quotes"

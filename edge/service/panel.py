@@ -2,10 +2,10 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
-from edge.errors import InputError
+from edge.errors import InputError, UnavailableError
 from edge.sample import Sample
 from edge.service.status import Status
 from edge.steering.report import Report
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 Command = Literal["disarm", "calibrate", "practice", "record", "end recording"]
 COMMANDS: tuple[Command, ...] = get_args(Command)
+PATIENCE = 20.0  # seconds; beginning a recording loads a codec
 
 
 class Picture(NamedTuple):
@@ -27,7 +28,7 @@ class Picture(NamedTuple):
 
 
 class Panel:
-    """The daemon as the page and the control socket see it. Any thread may call `status`, `send` and `picture`.
+    """The daemon as the page and the control socket see it. Any thread may use it.
 
     Parameters:
         status: makes a snapshot.
@@ -37,15 +38,23 @@ class Panel:
         self.status = status
         #: Whether someone waits for a picture. The loop copies a frame only then.
         self.watched = False
-        self._commands: deque[Command] = deque()
+        self._commands: deque[tuple[Command, threading.Event]] = deque()
         self._picture: Picture | None = None
         self._shown = threading.Condition()
 
-    def send(self, command: str) -> None:
-        """Have the loop obey one of `COMMANDS` before it makes its next sample."""
+    def send(self, command: str) -> threading.Event:
+        """Have the loop obey one of `COMMANDS` in its next turn. The event is set once the status shows it."""
         if command not in COMMANDS:
             raise InputError(f"the command must be one of {', '.join(COMMANDS)}")
-        self._commands.append(command)
+        obeyed = threading.Event()
+        self._commands.append((command, obeyed))
+        return obeyed
+
+    def ask(self, command: str = "status") -> Status:
+        """The status after `command` has been obeyed."""
+        if command != "status" and not self.send(command).wait(PATIENCE):
+            raise UnavailableError("skintrack's loop does not respond")
+        return self.status()
 
     def picture(self, timeout: float) -> Picture | None:
         """Wait for the next frame. None if it does not come within `timeout` seconds."""
@@ -53,10 +62,9 @@ class Panel:
             last, self.watched = self._picture, True
             return self._picture if self._shown.wait_for(lambda: self._picture is not last, timeout) else None
 
-    def commands(self) -> Iterator[Command]:
-        """For the loop: take the commands that have come, oldest first."""
-        for _ in range(len(self._commands)):
-            yield self._commands.popleft()
+    def commands(self) -> list[tuple[Command, threading.Event]]:
+        """For the loop: take the commands that have come, oldest first, each with the event to set."""
+        return [self._commands.popleft() for _ in range(len(self._commands))]
 
     def show(self, picture: Picture) -> None:
         """For the loop: hand a picture to all who wait."""

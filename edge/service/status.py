@@ -21,6 +21,7 @@ class RecordingStatus(Struct, frozen=True):
     frames: int
     size: int  # bytes
     ended: str | None  # why it ended; None while it runs
+    failed: bool = False  # whether the disk or the processor ended it
 
 
 class Status(Struct, frozen=True):

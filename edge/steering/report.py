@@ -8,8 +8,8 @@ from edge.sample import NEUTRAL, Steer
 
 Mode = Literal["uncalibrated", "disarmed", "armed", "practice", "calibrating"]
 Step = Literal["neutral", "left", "right", "up", "down"]
-#: "disarm" also ends a calibration or practice.
-Request = Literal["disarm", "calibrate", "practice"]
+#: Each one disarms, and ends a calibration or practice that is under way.
+Request = Literal["disarm", "calibrate", "practice", "record"]
 
 STEPS: tuple[Step, ...] = ("neutral", "left", "right", "up", "down")
 

@@ -1,0 +1,51 @@
+"""`skintrack calibrate`."""
+
+import time
+from pathlib import Path
+
+import click
+
+from edge.cli._daemon import POLL, config_option, overridden, running, source_option
+from edge.config import load_settings
+from edge.errors import SkintrackError
+from edge.service.control import ask
+from edge.steering.report import STEPS, Report
+
+
+@click.command("calibrate")
+@config_option
+@source_option
+def command(config: Path | None, source: str | None) -> None:
+    """Measure the user's neutral position, tremor and reach.
+
+    It works through the daemon if that is running and no option is given. Otherwise it opens the source itself.
+    """
+    said = None
+
+    def guide(report: Report) -> bool:
+        """Say each new prompt, and whether the calibration is over."""
+        nonlocal said
+        if (progress := report.progress) and progress.prompt != said:
+            said = progress.prompt
+            click.echo(f"{STEPS.index(progress.step) + 1}/{len(STEPS)} {said}")
+        return report.mode != "calibrating"
+
+    if config or source or not running():
+        from edge.service.daemon import serve
+
+        settings = overridden(load_settings(config), source)
+        status = serve(settings, begin=lambda loop: loop.panel.send("calibrate"), until=guide)
+    else:
+        try:
+            status = ask("calibrate")
+            while not guide(status.steering):
+                time.sleep(POLL)
+                status = ask()
+        except KeyboardInterrupt:
+            ask("disarm")
+            raise
+    if not (outcome := status.steering.outcome):
+        raise SkintrackError("the calibration was cut short, and nothing was changed")
+    if not outcome.accepted:
+        raise SkintrackError(outcome.message)
+    click.echo(outcome.message)

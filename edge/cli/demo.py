@@ -1,0 +1,32 @@
+"""`skintrack demo`."""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from edge.cli._daemon import mqtt_option, overridden, seconds_option
+from edge.config import Settings
+from edge.outputs.settings import MqttSettings
+from edge.steering.profile import save_profile
+from edge.steering.settings import SteeringSettings
+
+
+@click.command("demo")
+@mqtt_option
+@click.option("--web", default="127.0.0.1:0", metavar="HOST:PORT", help="Serve the page here, not on any free port.")
+@seconds_option
+def command(mqtt: str | None, web: str, seconds: float) -> None:
+    """Run the whole daemon on a drawn scene. It needs no camera, reads no settings and drives no pin."""
+    from edge.service.daemon import serve
+    from edge.service.demo import PROFILE
+
+    with tempfile.TemporaryDirectory(prefix="skintrack-") as scratch:
+        profile = Path(scratch, "calibration.json")
+        save_profile(PROFILE, profile)
+        settings = Settings(
+            steering=SteeringSettings(arm="auto", profile=str(profile)),
+            # It arms itself, so it keeps off the topics that a real controller follows.
+            mqtt=MqttSettings(name="demo"),
+        )
+        serve(overridden(settings, "demo", mqtt, web), seconds=seconds)
