@@ -1,7 +1,7 @@
 """`skintrack track`."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -10,13 +10,10 @@ import msgspec
 
 from edge.config import load_settings
 from edge.errors import InputError
-from edge.frame import Frame, Pixels
-from edge.sample import Sample
+from edge.service.replay import Replayed, is_recording, replay
 from edge.sources.video import Clip
 from edge.tracking.settings import TrackingSettings
 from edge.tracking.tracker import Tracker
-
-Seen = tuple[Frame | None, Pixels | None, Sample]  # a frame, its skin mask and its sample
 
 
 @click.command("track")
@@ -26,8 +23,13 @@ Seen = tuple[Frame | None, Pixels | None, Sample]  # a frame, its skin mask and 
 def command(clip: str, config: Path | None, annotate: Path | None) -> None:
     """Print one JSON sample for each frame of a video file or recording. Drives no output."""
     with ExitStack() as stack:
-        video = stack.enter_context(closing(Clip(clip)))
-        seen, length = _track(video, load_settings(config).tracking), round(video.length * video.rate)
+        if is_recording(clip):
+            if config:
+                raise InputError(f"{clip}: a recording is replayed with the settings that it holds; leave out --config")
+            turns, length = replay(clip), Path(clip).stat().st_size
+        else:
+            video = stack.enter_context(closing(Clip(clip)))
+            turns, length = _track(video, load_settings(config).tracking), round(video.length * video.rate)
 
         annotator = None
         if annotate:
@@ -38,18 +40,29 @@ def command(clip: str, config: Path | None, annotate: Path | None) -> None:
             annotator = stack.enter_context(closing(Annotator(annotate)))
 
         if sys.stderr.isatty() and not sys.stdout.isatty():  # on a terminal the samples show the progress themselves
-            bar = click.progressbar(seen, length or None, show_pos=True, file=sys.stderr, update_min_steps=25)
-            seen = iter(stack.enter_context(bar))
+            turns = stack.enter_context(closing(_with_progress(turns, length)))
 
         encode, write = msgspec.json.Encoder().encode, sys.stdout.buffer.write
-        for frame, mask, sample in seen:
+        for frame, mask, sample, seconds, _ in turns:
             write(encode(sample) + b"\n")
             if annotator:
-                annotator.add(frame, mask, sample)
+                annotator.add(frame, mask, sample, seconds)
 
 
-def _track(clip: Clip, settings: TrackingSettings) -> Iterator[Seen]:
+def _track(clip: Clip, settings: TrackingSettings) -> Iterator[Replayed]:
     tracker = Tracker(settings)
-    for frame, seconds in clip:
+    for count, (frame, seconds) in enumerate(clip, 1):
         sample = tracker.update(frame, seconds)
-        yield frame, tracker.mask, sample
+        yield Replayed(frame, tracker.mask, sample, seconds, count)
+
+
+def _with_progress(turns: Iterator[Replayed], length: int) -> Generator[Replayed, None, None]:
+    """Show how far `position` has come towards `length`, or just count frames if that is 0 for unknown."""
+    with click.progressbar(turns, length or None, show_pos=not length, file=sys.stderr) as bar:
+        shown = 0
+        for count, turn in enumerate(turns):
+            yield turn
+            if count % 25 == 0:
+                bar.update(turn.position - shown)
+                shown = turn.position
+        bar.update(max(0, length - shown))

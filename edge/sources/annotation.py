@@ -1,5 +1,6 @@
 """Writes a clip that shows what the tracker saw."""
 
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -25,17 +26,18 @@ class Annotator:
         if path.suffix.lower() != ".mp4":
             raise InputError(f"{path}: the annotated clip's name must end in .mp4")
         self._path = path
-        self._container = av.open(f"file:{path.absolute()}", "w", format="mp4")  # made when first written to
+        path.touch()  # FFmpeg would not find out that it cannot write until the encoder has filled up
+        self._container = av.open(f"file:{path.absolute()}", "w", format="mp4")
         self._stream = self._container.add_stream("libx264", options={"preset": "veryfast", "crf": "20"})
         self._picture: Image.Image | None = None
-        self._start, self._ticks = 0.0, -1
+        self._ticks = -1
 
-    def add(self, frame: Frame | None, mask: Pixels | None, sample: Sample) -> None:
+    def add(self, frame: Frame | None, mask: Pixels | None, sample: Sample, seconds: float) -> None:
         """Draw one sample. One without a frame is drawn on black."""
         if frame is not None:
             picture = to_image(frame, _LONGEST_SIDE)
             if self._picture is None:
-                self._begin(picture.size, sample.time)
+                self._begin(picture.size)
             self._picture = picture
         elif self._picture is None:
             return
@@ -43,19 +45,16 @@ class Annotator:
             picture = Image.new("RGB", self._picture.size)
         draw(picture, mask, sample)
         video = av.VideoFrame.from_image(picture)  # type: ignore[no-untyped-call]
-        self._ticks = max(self._ticks + 1, round((sample.time - self._start) / _TICK))
+        self._ticks = max(self._ticks + 1, round(seconds / _TICK))
         video.pts, video.time_base = self._ticks, _TICK
         self._write(video.reformat(self._stream.width, self._stream.height, "yuv420p", dst_color_range=ColorRange.MPEG))
 
     def close(self) -> None:
-        try:
-            if self._picture is not None:
-                self._write(None)
-        finally:
-            self._container.close()
+        if self._picture is not None:
+            self._write(None)
+        self._container.close()
 
-    def _begin(self, size: tuple[int, int], start: float) -> None:
-        self._start = start
+    def _begin(self, size: tuple[int, int]) -> None:
         codec = self._stream.codec_context
         codec.width, codec.height = (side + side % 2 for side in size)  # H.264's 4:2:0 needs even sides
         codec.pix_fmt, codec.colorspace, codec.color_range = "yuv420p", _BT601, ColorRange.MPEG
@@ -65,6 +64,9 @@ class Annotator:
         try:
             self._container.mux(self._stream.encode(video))
         except av.FFmpegError as error:
+            self._picture = None  # FFmpeg crashes if it is written to again
+            with suppress(av.FFmpegError):
+                self._container.close()
             raise OSError(error.errno, error.strerror, str(self._path)) from None
 
 

@@ -49,7 +49,8 @@ class DemoSource(Source):
         """The next frame, at this second of the story."""
 
         def now(script: tuple[tuple[float, float], ...]) -> float:
-            return float(np.interp(second, *zip(*script, strict=True)))
+            seconds, values = zip(*script, strict=True)
+            return float(np.interp(second, seconds, values))
 
         self._lean += 0.25 * (complex(*self.cue or (now(_RIGHT), now(_DOWN))) - self._lean)
         right, down = round(self._lean.real, 2), round(self._lean.imag, 2)

@@ -102,14 +102,15 @@ class Clip:
 
     def _pictures(self) -> Iterator[av.VideoFrame]:
         ends: dict[av.stream.Stream, int] = {}  # of every stream, since the sound may outlast the picture
-        cut = False
+        # A transport stream also flags the seam of joined files, so there the decoder is the judge.
+        flags_cuts = self._container.format.name != "mpegts"
         for packet in self._container.demux():
             stream = packet.stream
             if packet.pts is not None or packet.dts is not None:
                 ends[stream] = max(ends.get(stream, 0), (packet.pts or packet.dts or 0) + (packet.duration or 0))
             if stream is not self._stream:
                 continue
-            cut = packet.is_corrupt
+            cut = flags_cuts and packet.is_corrupt
             for picture in self._stream.decode(None if cut else packet):
                 if picture.is_corrupt:
                     raise InputError("damaged or cut short")

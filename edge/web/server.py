@@ -1,0 +1,62 @@
+"""Opens the page's port. The server behind it is loaded when the first visitor knocks, so that it costs the daemon
+neither start-up time nor memory until then."""
+
+import ipaddress
+import select
+import socket
+import threading
+from pathlib import Path
+
+from edge.errors import UnavailableError
+from edge.service.panel import Panel
+from edge.web.password import password, password_path
+from edge.web.settings import WebSettings, split_address
+
+
+class Page:
+    """The set-up page, served from a thread of its own until `close`.
+
+    Parameters:
+        folder: where the password is kept, unless the settings name its file.
+    """
+
+    def __init__(self, settings: WebSettings, panel: Panel, folder: Path) -> None:
+        host, port = split_address(settings.listen)
+        try:
+            family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+            self._listener = socket.create_server(address, family=family, dualstack_ipv6=host == "::")
+        except (OSError, UnicodeError) as error:
+            raise UnavailableError(f"cannot serve the page at {settings.listen}: {error}") from None
+        bound, port = self._listener.getsockname()[:2]
+        # A name of its own means that a proxy or tunnel brings visitors from elsewhere, even to loopback.
+        guarded = not ipaddress.ip_address(bound).is_loopback or settings.names or settings.password_file
+        try:
+            secret = password(settings, folder) if guarded else None
+        except BaseException:
+            self._listener.close()
+            raise
+        machine = socket.gethostname().partition(".")[0]
+        names = (machine, f"{machine}.local", socket.gethostname(), host, *settings.names) if guarded else ()
+        if ipaddress.ip_address(bound).is_unspecified:
+            bound = f"{machine}.local"
+        self.url = f"http://[{bound}]:{port}/" if ":" in bound else f"http://{bound}:{port}/"
+        #: The file that holds the password; None if the page asks for none.
+        self.password_file = password_path(settings, folder) if guarded else None
+        self._closed, self._closer = socket.socketpair()
+        self._thread = threading.Thread(target=self._serve, args=(panel, secret, names), name="page", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closer.close()
+        self._thread.join(2)
+
+    def _serve(self, panel: Panel, secret: str | None, names: tuple[str, ...]) -> None:
+        with self._listener, self._closed:
+            if self._closed in select.select([self._listener, self._closed], [], [])[0]:
+                return
+            import asyncio
+
+            from edge.web.gate import Gate
+            from edge.web.site import Site
+
+            asyncio.run(Site(panel, Gate(secret, names)).serve(self._listener, self._closed))
