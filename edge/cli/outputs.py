@@ -30,7 +30,7 @@ def make_safe(config: Path | None) -> None:
     """Put every output in its safe state. systemd runs this after the daemon ends, however it ended."""
     settings = load_settings(config)
     failures = []
-    for name, open_device in devices(settings.gpio, settings.pwm, settings.serial).items():
+    for name, open_device in devices(settings.gpio, settings.pwm, settings.serial):
         try:
             open_device().close()
         except Exception as error:  # the other outputs still need stopping

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
@@ -17,22 +17,20 @@ if TYPE_CHECKING:
     from edge.outputs.mqtt import Mqtt
 
 
-def devices(gpio: GpioSettings, pwm: PwmSettings, serial: SerialSettings) -> dict[str, Callable[[], Device]]:
+def devices(gpio: GpioSettings, pwm: PwmSettings, serial: SerialSettings) -> Iterator[tuple[str, Callable[[], Device]]]:
     """What opens each configured device. PWM comes first: it is the one that keeps driving after a crash."""
-    found: dict[str, Callable[[], Device]] = {}
     if pwm.pins():
         from edge.outputs.pwm import Pwm
 
-        found["pwm"] = partial(Pwm, pwm)
+        yield "pwm", partial(Pwm, pwm)
     if gpio.pins():
         from edge.outputs.gpio import Gpio
 
-        found["gpio"] = partial(Gpio, gpio)
+        yield "gpio", partial(Gpio, gpio)
     if serial.port:
         from edge.outputs.uart import Uart
 
-        found["serial"] = partial(Uart, serial)
-    return found
+        yield "serial", partial(Uart, serial)
 
 
 class Outputs:
@@ -52,7 +50,7 @@ class Outputs:
         self._outputs: dict[str, Output] = {}
         self._mqtt: Mqtt | None = None
         try:
-            for name, open_device in devices(gpio, pwm, serial).items():
+            for name, open_device in devices(gpio, pwm, serial):
                 self._outputs[name] = self._workers[name] = Worker(open_device)
             if mqtt.url:
                 from edge.outputs import mqtt as publisher
