@@ -12,7 +12,7 @@ from edge.models import BUILT_IN, read_model
 
 FILE = "uagm.json"
 # How far a camera's white balance may move skin along r and g, as a standard deviation.
-CAST_R, CAST_G = 0.03, 0.012
+CAST_R, CAST_G = 0.05, 0.035
 
 
 class Prior(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

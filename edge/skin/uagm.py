@@ -3,9 +3,11 @@
 import math
 from collections import deque
 
+import numpy as np
+
 from edge.frame import Pixels
 from edge.kernels.adaptation import predict
-from edge.kernels.blobs import Blobs, Moments
+from edge.kernels.blobs import Blobs
 from edge.kernels.chroma import Classifier, Colour, Gaussian, colour_of, rg_histogram
 from edge.kernels.grid import Grid
 from edge.skin.clustering import main_colours, skin_class
@@ -17,7 +19,7 @@ SHADOW = 0.25  # a cell darker than this share of the person's skin is hair, pup
 RADII = 2.5, 3.5  # standard deviations between which eq. 32 may move the threshold
 # Refitting can neither collapse nor swallow the room: each axis of the ellipse stays between these deviations.
 NARROWEST, WIDEST = 0.004, 0.04
-STRANGEST = 3.0  # see `Prior.strangeness`
+STRANGEST = 3.5  # see `Prior.strangeness`
 FITTING_ROUNDS = 3
 
 
@@ -61,32 +63,38 @@ class SkinModel:
         self._classifier = Classifier(gaussian, self.radius, max(DARKEST, int(SHADOW * light)))
 
 
-def initial_model(grid: Grid, region: Pixels, prior: Prior, prototype: tuple[float, float]) -> SkinModel | None:
-    """Sections 2.1 to 2.4: the Gaussian of the region's main colour nearest to `prototype`, if it can be skin."""
+def initial_model(grid: Grid, region: Pixels, prior: Prior) -> SkinModel | None:
+    """Sections 2.1 to 2.4: the Gaussian of the region's main colour nearest to the prototype, if it can be skin."""
     clusters = main_colours(rg_histogram(grid, region, DARKEST)).clusters
     if not clusters:
         return None
-    gaussian = skin_class(clusters, prototype).gaussian
+    gaussian = skin_class(clusters, prior.prototype).gaussian
     return SkinModel(gaussian, 0, prior) if prior.strangeness(gaussian) <= STRANGEST else None
 
 
 def fit(grid: Grid, blobs: Blobs, region: Pixels, prior: Prior) -> SkinModel | None:
     """A model of the largest connected blob of the region's skin class. It overwrites the grid's mask."""
-    model = initial_model(grid, region, prior, prior.prototype)
+    region = region.copy()
+    model = initial_model(grid, region, prior)
     # A class is often one shade of a person. Each round takes in the shades that adjoin it.
     for _ in range(FITTING_ROUNDS):
         if model:
-            largest = largest_blob(grid, blobs, model)
-            model = model.refitted(grid, blobs.paint(largest[0])) if largest else None
+            person = connected_skin(grid, blobs, model, region)
+            model = None if person is None else model.refitted(grid, person)
     return model
 
 
-def largest_blob(grid: Grid, blobs: Blobs, model: SkinModel, least_area: int = 1) -> list[Moments]:
-    """Mark the model's skin in the grid's mask, and list its largest blob, if it has one."""
+def connected_skin(grid: Grid, blobs: Blobs, model: SkinModel, region: Pixels) -> Pixels | None:
+    """The largest connected blob of the model's skin within a region. It overwrites the grid's mask.
+
+    Without the region, a wall that touches the person would draw the model a little further onto itself each time.
+    """
     model.mark(grid)
+    np.bitwise_and(grid.mask, region, out=grid.mask)
     blobs.despeckle()
     blobs.label()
-    return blobs.largest(1, least_area)
+    largest = blobs.largest(1)
+    return blobs.paint(largest[0]) if largest else None
 
 
 def threshold_radius(gaussian: Gaussian, k_th: float) -> float:

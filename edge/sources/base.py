@@ -26,6 +26,8 @@ class Source(ABC):
     mirrored: bool = False
     #: Whether frames come from a sensor, whose noise makes two equal frames a fault. Files may repeat a picture.
     sensor: bool = False
+    #: Why no frames are coming, while none are.
+    fault: str | None = None
 
     @abstractmethod
     def __iter__(self) -> Iterator[Capture]:

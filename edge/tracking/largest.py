@@ -1,13 +1,22 @@
 """Follows the largest blob of skin colour with no face check: Bergasa's method alone."""
 
-from edge.sample import Reason
+import math
+
+import numpy as np
+
+from edge.frame import Frame
+from edge.kernels.blobs import Moments
+from edge.sample import Face, Reason, State
 from edge.skin import uagm
 from edge.skin.prior import Prior
 from edge.skin.zhang import Zhang
+from edge.tracking.blob_list import BlobList
 from edge.tracking.light import light_fault
 from edge.tracking.view import View
 
 LEAST_SHARE = 0.004  # of the frame, for a blob worth following
+LEARN_EVERY = 6  # frames
+LEAST_SUPPORT = 0.5  # of the proposed skin's largest blob, that the model must still cover
 
 
 class LargestBlob:
@@ -15,27 +24,52 @@ class LargestBlob:
 
     def __init__(self, zhang: Zhang, prior: Prior) -> None:
         self._zhang, self._prior = zhang, prior
+        self._list, self._frames = BlobList(), 0
+        self.state: State = "searching"
         self.model: uagm.SkinModel | None = None
 
-    def update(self, view: View) -> Reason | None:
-        """Label the view's blobs. Returns why the largest is not to be followed, or None."""
-        if self.model and self._follow(view, self.model):
-            return None
-        grid = view.grid
-        self._zhang.mask(grid)
-        fault = light_fault(grid.rgb)
-        self.model = None if fault else uagm.fit(grid, view.blobs, grid.mask, self._prior)
-        if self.model and self._follow(view, self.model):
-            return None
-        self.model = None
+    def update(self, frame: Frame, view: View, time: float) -> Face | Reason:
+        """Leaves the frame's skin in the view's mask. The face is the blob, as wide as a square of its area."""
+        grid, fault = view.grid, None
+        self._frames += 1
+        if self.model and self._frames % LEARN_EVERY == 0:
+            self._learn(view, self.model)
+        largest = self._follow(view)
+        if not largest:
+            self._zhang.mask(grid)
+            fault = light_fault(grid.rgb[:, ::4, ::4])
+            self.model = None if fault else uagm.fit(grid, view.blobs, grid.mask, self._prior)
+            largest = self._follow(view)
+        for blob in self._list.update(largest, grid.step):
+            self.state = "locked"
+            return Face(blob.x, blob.y, round(math.sqrt(blob.area), 1), blob.id)
         grid.mask.fill(0)
-        view.label()
+        self.model = None
+        self.interrupt()
         return fault or "no skin"
 
-    def _follow(self, view: View, model: uagm.SkinModel) -> bool:
-        model.mark(view.grid)
-        view.label()
-        largest = view.blobs.largest(1, int(LEAST_SHARE * view.grid.mask.size) + 1)
-        if largest:
-            model.learn(view.grid, view.blobs.paint(largest[0]))
-        return bool(largest)
+    def interrupt(self) -> None:
+        self.state = "searching" if self.state == "searching" else "lost"
+
+    def forget(self) -> None:
+        self.state, self.model = "searching", None
+
+    def _learn(self, view: View, model: uagm.SkinModel) -> None:
+        """Adapt to the proposed skin, or drop a model that no longer fits it, as after a step in the light."""
+        grid = view.grid
+        self._zhang.mask(grid)
+        view.blobs.label()
+        proposed = sum(blob.area for blob in view.blobs.largest(1))
+        person = uagm.connected_skin(grid, view.blobs, model, grid.mask.copy())
+        if person is None or np.count_nonzero(person) < LEAST_SUPPORT * proposed:
+            self.model = None
+        else:
+            model.learn(grid, person)
+
+    def _follow(self, view: View) -> list[Moments]:
+        if self.model is None:
+            return []
+        self.model.mark(view.grid)
+        view.blobs.despeckle()
+        view.blobs.label()
+        return view.blobs.largest(1, int(LEAST_SHARE * view.grid.mask.size) + 1)

@@ -9,45 +9,74 @@ from edge.sample import VERSION, Blob, Face, Reason, Sample, State
 from edge.skin.prior import load_prior
 from edge.skin.zhang import Zhang
 from edge.tracking.blob_list import BlobList
+from edge.tracking.face_check import FaceCheck
 from edge.tracking.largest import LargestBlob
+from edge.tracking.lock import FaceLock
 from edge.tracking.settings import TrackingSettings
 from edge.tracking.view import View
 
 
 class Tracker:
+    """Finds skin in each frame and holds on to the user's face.
+
+        tracker = Tracker()
+        for timestamp, frame in frames:
+            sample = tracker.update(frame, timestamp)
+
+    It reads no clock and starts no thread, so the same frames and timestamps give the same samples. One thread may
+    use it at a time.
+
+    Parameters:
+        settings: the [tracking] table.
+        boot: for the samples; random unless given.
+    """
+
     def __init__(self, settings: TrackingSettings | None = None, *, boot: str | None = None) -> None:
-        self._settings = settings or TrackingSettings()
+        settings = settings or TrackingSettings()
+        zhang, prior = Zhang(settings.models), load_prior(settings.models)
+        self._follower = (
+            FaceLock(FaceCheck(settings.models), zhang, prior, settings.forget_after)
+            if settings.follow == "face"
+            else LargestBlob(zhang, prior)
+        )
+        self._most_blobs, self._list = settings.blobs, BlobList()
         self._boot, self._seq = boot or os.urandom(4).hex(), -1
-        self._follower = LargestBlob(Zhang(self._settings.models), load_prior(self._settings.models))
-        self._list = BlobList()
         self._view: View | None = None
-        self._state: State = "searching"
+        self._size = 0, 0
 
     @property
     def mask(self) -> Pixels | None:
+        """The last frame's skin as 0 and 1, at most 160 cells across; the next frame overwrites it."""
         return self._view.grid.mask if self._view else None
 
     def update(self, frame: Frame | Pixels, timestamp: float) -> Sample:
+        """The sample for an H×W×3 uint8 RGB array or a `Frame`, taken at `timestamp` seconds. The frame is not kept."""
         if not isinstance(frame, Frame):
             frame = Frame.from_rgb(frame)
-        if not math.isfinite(timestamp):
-            raise InputError(f"a timestamp is a number of seconds, not {timestamp}")
-        view = self._view
-        if view is None or view.grid.width != frame.width or view.grid.height != frame.height:
+        timestamp, view = _seconds(timestamp), self._view
+        if view is None or self._size != (frame.width, frame.height):
             view = self._view = View(frame.width, frame.height)
+            self._size = frame.width, frame.height
+            self._follower.forget()
         view.grid.read(frame)
-        reason = self._follower.update(view)
-        blobs = self._list.update(view.blobs.largest(max(self._settings.blobs, 1), view.least_area), view.grid.step)
-        face = None if reason else Face(blobs[0].x, blobs[0].y, blobs[0].box[2], blobs[0].id)
-        return self._sample(timestamp, reason, face, blobs[: self._settings.blobs])
+        found = self._follower.update(frame, view, timestamp)
+        view.blobs.label()
+        blobs = self._list.update(view.blobs.largest(self._most_blobs, view.least_area), view.grid.step)
+        return self._sample(timestamp, found, blobs)
 
     def skip(self, timestamp: float, reason: Reason) -> Sample:
-        return self._sample(timestamp, reason, None, ())
+        """The sample for a frame that did not come, or cannot be believed."""
+        self._follower.interrupt()
+        return self._sample(_seconds(timestamp), reason, ())
 
-    def _sample(self, timestamp: float, reason: Reason | None, face: Face | None, blobs: tuple[Blob, ...]) -> Sample:
+    def _sample(self, timestamp: float, found: Face | Reason, blobs: tuple[Blob, ...]) -> Sample:
         self._seq += 1
-        self._state = "locked" if face else "searching" if self._state == "searching" else "lost"
-        width, height = (self._view.grid.width, self._view.grid.height) if self._view else (0, 0)
-        return Sample(
-            VERSION, self._boot, self._seq, timestamp, width, height, self._state, bool(face), reason, face, blobs
-        )
+        state: State = self._follower.state
+        face, reason = (found, None) if isinstance(found, Face) else (None, found)
+        return Sample(VERSION, self._boot, self._seq, timestamp, *self._size, state, not reason, reason, face, blobs)
+
+
+def _seconds(timestamp: float) -> float:
+    if not math.isfinite(timestamp):
+        raise InputError(f"a timestamp is a finite number of seconds, not {timestamp}")
+    return float(timestamp)

@@ -1,0 +1,46 @@
+"""What is remembered of the user, to tell them from someone else after a loss."""
+
+from edge.kernels.crops import Pose
+
+SETTLING = 10.0  # seconds over which the seat follows a change of posture
+BRIEF = 0.5  # seconds. After a loss this short, the user may also be where last seen.
+REACH = 0.9  # face widths from the seat
+NEAR = 0.6  # face widths from where last seen
+SIZE_RATIO = 1.2
+_AROUND = (0j, -0.55, 0.55, -0.55j, 0.55j, -0.5 - 0.5j, 0.5 - 0.5j, -0.5 + 0.5j, 0.5 + 0.5j)
+
+
+class Seat:
+    """Where the user sits and how large they are, as a slow mean of where they were seen."""
+
+    def __init__(self, pose: Pose, time: float) -> None:
+        self.last, self.last_time = pose, time
+        self._centre, self._width, self._seen_for = pose.centre, abs(pose.across), 0.0
+
+    @property
+    def pose(self) -> Pose:
+        return Pose(self._centre, complex(self._width))
+
+    def see(self, pose: Pose, time: float) -> None:
+        elapsed = min(max(time - self.last_time, 0.001), 0.1)
+        self._seen_for = seen_for = min(self._seen_for + elapsed, SETTLING)
+        self._centre += (pose.centre - self._centre) * (elapsed / seen_for)
+        self._width += (abs(pose.across) - self._width) * (elapsed / seen_for)
+        self.last, self.last_time = pose, time
+
+    def windows(self, time: float) -> list[Pose]:
+        """Where to look for the user."""
+        places = [self.last, self.pose] if time - self.last_time <= BRIEF else [self.pose]
+        return [Pose(centre + abs(across) * shift, across) for centre, across in places for shift in _AROUND]
+
+    def admits(self, pose: Pose, time: float) -> bool:
+        """Whether a face here, of this size, can be the user's."""
+        return _matches(pose, self.pose, REACH) or (time - self.last_time <= BRIEF and self.continues(pose))
+
+    def continues(self, pose: Pose) -> bool:
+        return _matches(pose, self.last, NEAR)
+
+
+def _matches(pose: Pose, known: Pose, reach: float) -> bool:
+    width = abs(known.across)
+    return abs(pose.centre - known.centre) <= reach * width and 1 / SIZE_RATIO <= abs(pose.across) / width <= SIZE_RATIO

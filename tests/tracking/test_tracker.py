@@ -1,0 +1,79 @@
+import os
+import subprocess
+import sys
+
+import msgspec
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import edge
+from edge.sources.scene import Hand, Scene
+from edge.tracking.settings import TrackingSettings
+from tests.support.arrays import noise, rngs
+from tests.support.stories import USER, Story, on
+
+
+def test_an_rgb_array_and_a_yuv_frame_give_the_same_face():
+    scene, trackers = Scene(320, 240), (edge.Tracker(), edge.Tracker())
+    for index in range(10):
+        a, b = (
+            tracker.update(draw(USER), index / 30)
+            for tracker, draw in zip(trackers, (scene.rgb, scene.frame), strict=True)
+        )
+    assert on(a, USER)
+    assert (a.face.x, a.face.y) == pytest.approx((b.face.x, b.face.y), abs=2)
+    assert (a.version, a.seq, a.time, a.width, a.height) == (1, 9, 0.3, 320, 240)
+    assert a.boot != b.boot
+
+
+def test_the_same_frames_give_the_same_samples():
+    frames = [Scene(320, 240, seed=index).frame(USER._replace(x=150 + index)) for index in range(12)]
+    first, second = (
+        [t.update(f, i / 30) for i, f in enumerate(frames)] for t in (edge.Tracker(boot="a"), edge.Tracker(boot="a"))
+    )
+    assert first[-1].valid
+    assert first == second
+
+
+@given(rngs, st.integers(1, 400), st.integers(1, 400), st.sampled_from(["face", "blob"]))
+def test_noise_of_any_size_gives_a_sample_and_no_face(rng, width, height, follow):
+    tracker = edge.Tracker(TrackingSettings(follow=follow))
+    for index in range(5):
+        sample = tracker.update(noise(rng, height, width, 3), np.float32(index / 30))
+        assert follow == "blob" or not sample.valid
+        assert msgspec.json.decode(msgspec.json.encode(sample), type=edge.Sample) == sample
+
+
+def test_a_new_frame_size_starts_a_new_track():
+    story = Story()
+    track = story.lock(USER).face.track
+    story.scene = Scene(352, 288)
+    assert story.step(USER).state == "searching"
+    assert story.lock(USER).face.track != track
+
+
+def test_bad_arguments_are_refused():
+    with pytest.raises(edge.SkintrackError, match="4K"):
+        edge.Tracker().update(np.zeros((2400, 4000, 3), np.uint8), 0)
+    with pytest.raises(edge.SkintrackError, match="timestamp"):
+        edge.Tracker().update(np.zeros((48, 64, 3), np.uint8), float("nan"))
+
+
+@pytest.mark.parametrize("most", [0, 2])
+def test_blobs_are_listed_largest_first_up_to_the_setting(most):
+    areas = [blob.area for blob in Story(blobs=most).lock(USER, Hand(40, 60, 40, USER.tone)).blobs]
+    assert len(areas) == most
+    assert areas == sorted(areas, reverse=True)
+
+
+def test_tracking_loads_no_numba_or_opencv_and_writes_nothing(tmp_path):
+    """onnxruntime would write a device id, unless CI is set."""
+    program = (
+        "import edge, numpy, sys, time; edge.Tracker().update(numpy.zeros((48, 64, 3), 'uint8'), 0); time.sleep(0.3);"
+        "print(sorted({'numba', 'llvmlite', 'cv2'} & set(sys.modules)))"
+    )
+    environment = {"HOME": str(tmp_path), "TMPDIR": str(tmp_path), "PATH": os.environ["PATH"]}
+    assert subprocess.check_output([sys.executable, "-c", program], env=environment, cwd=tmp_path) == b"[]\n"
+    assert not list(tmp_path.iterdir())
