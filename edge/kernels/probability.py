@@ -1,5 +1,7 @@
 """A grid's skin probability map, and the steps of Zhang's method that work on it."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,7 +17,6 @@ _look_up = kernel("probability", "look_up", 4)
 _distribution = kernel("probability", "distribution", 4)
 _candidates = kernel("probability", "candidates", 2)
 _upper_limit = kernel("probability", "upper_limit", 1)
-_relate = kernel("probability", "relate", 7)
 
 
 class ProbabilityMap:
@@ -26,16 +27,14 @@ class ProbabilityMap:
     """
 
     def __init__(self, grid: Grid, table: bytes) -> None:
-        if not isinstance(table, bytes) or len(table) != np.prod(TABLE_SHAPE):
-            raise InputError(f"a probability table is {np.prod(TABLE_SHAPE)} bytes")
+        if not isinstance(table, bytes) or len(table) != math.prod(TABLE_SHAPE):
+            raise InputError(f"a probability table is {math.prod(TABLE_SHAPE)} bytes")
         self.grid, self._table, self._cells = grid, table, grid.rows * grid.columns
         self._levels = np.zeros((grid.rows, grid.columns), np.uint8)
         self._heights = np.zeros(BINS)
         self._features = np.zeros((BINS // 2, FEATURES), np.float32)
-        self._stack = np.empty((grid.rows, (grid.columns + 1) // 2, 3), np.int32)
-        self._levels_address, self._heights_address, self._features_address, self._stack_address = (
-            address(array, array.dtype, array.shape)
-            for array in (self._levels, self._heights, self._features, self._stack)
+        self._levels_address, self._heights_address, self._features_address = (
+            address(array, array.dtype, array.shape) for array in (self._levels, self._heights, self._features)
         )
 
     @property
@@ -64,8 +63,3 @@ class ProbabilityMap:
     def upper_limit(self) -> float:
         """Section 3.2: the upper-limit threshold of `heights`, as a share of the peak."""
         return _upper_limit(self._heights_address) / BINS
-
-    def relate(self, threshold: int, upper: int) -> None:
-        """Section 3.1: fill the grid's mask with the regions from the level `threshold` up that reach `upper`."""
-        grid = self.grid
-        _relate(self._levels_address, grid.columns, grid.rows, threshold, upper, self._stack_address, grid.mask_address)

@@ -4,7 +4,10 @@ import math
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from edge.frame import Pixels
+from edge.kernels.blobs import Blobs
 from edge.kernels.grid import Grid
 from edge.kernels.probability import FEATURES, ProbabilityMap
 from edge.skin.table import SkinTable
@@ -22,9 +25,11 @@ class Thresholds(NamedTuple):
 
 
 class Zhang:
-    """Finds each picture's own threshold on the skin probability map. One thread may use it at a time.
+    """Finds each picture's own threshold on the skin probability map.
 
         Zhang().mask(grid)  # fills grid.mask
+
+    `mask` and `probability` keep their memory from call to call, so only `choose` may be shared between threads.
 
     Parameters:
         folder: of retrained models, or empty for the built-in ones.
@@ -33,18 +38,11 @@ class Zhang:
     def __init__(self, folder: str | Path = "") -> None:
         self.table = SkinTable.load(folder)
         self._network = self.table.open_partner(NETWORK, folder, (FEATURES,), (1,))
-        self._map: ProbabilityMap | None = None
-
-    def map(self, grid: Grid) -> ProbabilityMap:
-        """The map of what the grid holds now. Its memory is used again for as long as the same grid is passed."""
-        if self._map is None or self._map.grid is not grid:
-            self._map = ProbabilityMap(grid, self.table.levels)
-        self._map.look_up()
-        return self._map
+        self._memory: tuple[ProbabilityMap, Blobs] | None = None
 
     def probability(self, grid: Grid) -> Pixels:
         """Eq. 1 as levels (rows, columns), good until the next call."""
-        return self.map(grid).levels
+        return self._memory_for(grid)[0].look_up()
 
     def mask(self, grid: Grid, ceiling: int = 255) -> Thresholds:
         """Fill `grid.mask` by the whole method.
@@ -52,16 +50,25 @@ class Zhang:
         Neither threshold is set above the level `ceiling`. A search lowers it, so that wood which looks more like
         skin than a dim face does cannot hide the face.
         """
-        probabilities = self.map(grid)
+        probabilities, blobs = self._memory_for(grid)
+        probabilities.look_up()
+        thresholds = self.choose(probabilities, ceiling)
+        relate(probabilities, thresholds, blobs)
+        return thresholds
+
+    def choose(self, probabilities: ProbabilityMap, ceiling: int = 255) -> Thresholds:
+        """Sections 2.2, 2.3 and 3.2, on a map that has been looked up."""
         peak = probabilities.distribute()
         optimum = self._first_accepted(probabilities, peak)
-        fell_back = optimum < self.table.floor
-        if fell_back:
+        if fell_back := optimum < self.table.floor:
             optimum = self.table.fallback(peak)
-        upper = min(max(math.ceil(probabilities.upper_limit() * peak), optimum), ceiling)
-        optimum = min(optimum, ceiling)
-        probabilities.relate(optimum, upper)
-        return Thresholds(peak, optimum, upper, fell_back)
+        upper = max(math.ceil(probabilities.upper_limit() * peak), optimum)
+        return Thresholds(peak, min(optimum, ceiling), min(upper, ceiling), fell_back)
+
+    def _memory_for(self, grid: Grid) -> tuple[ProbabilityMap, Blobs]:
+        if self._memory is None or self._memory[0].grid is not grid:
+            self._memory = ProbabilityMap(grid, self.table.levels), Blobs(grid)
+        return self._memory
 
     def _first_accepted(self, probabilities: ProbabilityMap, peak: int) -> int:
         """Section 2.3: the level of the rightmost valley that the network takes, or 0."""
@@ -71,3 +78,11 @@ class Zhang:
                 if score > 0:
                     return math.ceil(float(features[index, 0]) * peak)
         return 0
+
+
+def relate(probabilities: ProbabilityMap, thresholds: Thresholds, blobs: Blobs) -> None:
+    """Section 3.1: fill the grid's mask with the regions above the optimum that somewhere reach the upper limit."""
+    np.greater_equal(probabilities.levels, thresholds.optimum, out=probabilities.grid.mask.view(np.bool_))
+    if thresholds.upper > thresholds.optimum:
+        blobs.label()
+        blobs.keep_touching((probabilities.levels >= thresholds.upper).view(np.uint8))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from edge.errors import InputError
 from edge.frame import Pixels
@@ -13,12 +14,6 @@ from edge.sources.pictures import pictures_in, read_picture
 OTHER, SKIN, UNKNOWN = 0, 1, 2
 LONGEST_SIDE = 900
 LEAST_LABELLED = 10
-LAYOUT = """\
-DATA holds a folder for each set of pictures, of any name, in one of three forms:
-  SET/images/ with SET/masks/                  masks are white for skin and black for the rest
-  SET/images/ with SET/face-skin/, SET/person/ portraits: white for face skin, and for the whole sitter
-  SET/ with pictures directly in it            pictures with no skin
-A mask has its picture's size and stem. DATA may itself be one set with images/ and masks/."""
 
 
 @dataclass(frozen=True)
@@ -29,12 +24,13 @@ class Photo:
         colours: R, G, B and the person's outline, which is opaque all over if there is none.
         labels: OTHER, SKIN or UNKNOWN, at full size.
         spots: (x, y) of some skin pixels.
+        kind: its field of `Photos`.
     """
 
     colours: tuple[Pixels, ...]
     labels: Pixels
-    spots: Pixels
-    cut_out: bool
+    spots: NDArray[np.intp]
+    kind: str
 
 
 @dataclass(frozen=True)
@@ -51,11 +47,12 @@ def read_photos(data: Path) -> tuple[Photos, Photos]:
     learn, held_out = Photos([], [], []), Photos([], [], [])
     sets = [data] if (data / "images").is_dir() else sorted(path for path in data.iterdir() if path.is_dir())
     for folder in sets:
-        for index, photo in enumerate(_read_set(folder)):
-            part = held_out if index // 2 % 10 == 4 else learn
-            (part.skinless if not len(photo.spots) else part.portraits if photo.cut_out else part.scenes).append(photo)
+        photos = _read_set(folder)
+        for kind in ("scenes", "portraits", "skinless"):
+            for index, photo in enumerate(photo for photo in photos if photo.kind == kind):
+                getattr(held_out if index // 2 % 10 == 4 else learn, kind).append(photo)
     if not all(part.scenes or part.portraits for part in (learn, held_out)):
-        raise InputError(f"{data} needs a set of at least {LEAST_LABELLED} pictures with skin in their masks")
+        raise InputError(f"{data} needs images/ and masks/ with at least {LEAST_LABELLED} pictures of skin; see --help")
     return learn, held_out
 
 
@@ -78,7 +75,7 @@ def _read_set(folder: Path) -> list[Photo]:
 
 def _read_mask(path: Path, rgb: Pixels) -> Pixels:
     """Half of the brightest value divides skin from the rest, so masks of 0 and 1, or of red on black, serve too."""
-    red, green, blue = cv2.split(read_picture(path))
+    red, green, blue = cv2.split(read_picture(path, allow_grey=True))
     grey = np.maximum(np.maximum(red, green), blue)
     if grey.shape != rgb.shape[:2]:
         raise InputError(f"{path} is {grey.shape[1]}×{grey.shape[0]}, but its picture is {rgb.shape[1]}×{rgb.shape[0]}")
@@ -99,7 +96,8 @@ def _photo(rgb: Pixels, skin: Pixels | None = None, person: Pixels | None = None
     pyramid = [colours]
     for _ in range(3):
         pyramid.append(cv2.pyrDown(pyramid[-1]))
-    return Photo(tuple(pyramid), labels, spots[:: len(spots) // 200 + 1].copy(), person is not None)
+    kind = "skinless" if not len(spots) else "scenes" if person is None else "portraits"
+    return Photo(tuple(pyramid), labels, spots[:: len(spots) // 200 + 1].copy(), kind)
 
 
 def complete_portrait(colours: Pixels, face: Pixels) -> Pixels:

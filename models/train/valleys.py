@@ -21,7 +21,9 @@ from models.train.photos import OTHER, SKIN
 from models.train.table import f1_by_threshold
 from models.train.views import Views
 
-AS_GOOD = 0.02  # a valley whose F1 is this near to the best one's is an optimum too
+AS_GOOD = 0.002  # a valley whose F1 is this near to the best one's is an optimum too
+# One valley in nine is an optimum and its neighbours look alike, so at 0.5 nearly every picture would fall back to τ0.
+ACCEPT_FROM = 0.25
 
 
 class Valleys(NamedTuple):
@@ -50,7 +52,7 @@ def collect_valleys(views: Views, table: SkinTable, count: int) -> Valleys:
 
 def new_network(seed: int) -> Any:
     """Seven sigmoid units and one output. arcsinh tames the ratios, which span four orders of magnitude."""
-    layers = MLPClassifier((7,), "logistic", learning_rate_init=0.02, max_iter=400, random_state=seed)
+    layers = MLPClassifier((7,), "logistic", learning_rate_init=0.02, max_iter=3000, random_state=seed)
     return make_pipeline(FunctionTransformer(np.arcsinh), StandardScaler(), layers)
 
 
@@ -59,8 +61,11 @@ def compare_with_tree(valleys: Valleys, seed: int) -> dict[str, tuple[float, flo
     tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=20, random_state=seed)
     figures = {}
     for name, model in (("13-7-1 network", new_network(seed)), ("decision tree", tree)):
-        taken = cross_val_predict(model, valleys.features, valleys.optimum, groups=valleys.view, cv=GroupKFold(10))
-        figures[name] = precision_score(valleys.optimum, taken), recall_score(valleys.optimum, taken)
+        chances = cross_val_predict(
+            model, valleys.features, valleys.optimum, groups=valleys.view, cv=GroupKFold(10), method="predict_proba"
+        )
+        taken = chances[:, 1] > ACCEPT_FROM
+        figures[name] = precision_score(valleys.optimum, taken, zero_division=0), recall_score(valleys.optimum, taken)
     return figures
 
 
@@ -72,7 +77,7 @@ def export_network(pipeline: Any, table: SkinTable) -> bytes:
         "first": first,
         "first_bias": layers.intercepts_[0] - scaler.mean_ @ first,
         "second": layers.coefs_[1],
-        "second_bias": layers.intercepts_[1],
+        "second_bias": layers.intercepts_[1] - math.log(ACCEPT_FROM / (1 - ACCEPT_FROM)),
     }
     graph = helper.make_graph(
         [

@@ -92,7 +92,7 @@ class Views:
         shade = random.uniform(0.1, 0.7) * (relief - 0.8) + 0.08 * self._blotches(8) + 0.03 * self._blotches(32)
         shade += float(light[0]) * np.gradient(relief, axis=0) + float(light[1]) * np.gradient(relief, axis=1)
         # Skin is redder in its shadows and on knuckles.
-        skin = colour * np.exp(shade[..., None] * np.float32([0.85, 1.05, 1.15]))
+        skin = colour * np.exp(shade[..., None] * np.array([0.85, 1.05, 1.15], np.float32))
         skin[..., 0] *= 1 + 0.03 * self._blotches(8)
         own = np.asarray(cover[..., 0] > 0.5, np.uint8)
         rgb *= (
@@ -133,7 +133,7 @@ class Views:
         )
         rgb = np.ascontiguousarray(rgba[..., :3])
         if kind >= 0.2 and not labels.any() and random.random() < 0.4:
-            rgb *= np.exp(random.uniform(0, 0.6) * np.float32([0, -random.uniform(0.3, 0.6), -1]))
+            rgb *= np.exp(random.uniform(0, 0.6) * np.array([0, -random.uniform(0.3, 0.6), -1]))
         return rgb, labels
 
     def _cut(self, photo: Photo, centre: Floats, span: float, border: int) -> tuple[Floats, Pixels]:
@@ -169,28 +169,28 @@ class Views:
         # Dark skin keeps its highlights, so it has more contrast.
         toned = change * rgb * (np.minimum(rgb[..., 1:2] / own[1], 2) + 0.01) ** np.float32(0.6 * max(1 - gain, 0))
         if everywhere:
-            return toned
+            return np.asarray(toned)
         relative = (rgb + 0.02) / own
         hue = np.abs(relative[..., 0] / relative[..., 1] - 1) + 0.7 * np.abs(relative[..., 2] / relative[..., 1] - 1)
         alike = np.clip(2 - hue / (1.5 * hue[skin].mean() + 0.02), 0, 1)
         body = np.asarray(labels != OTHER, np.float32)
         inside = cv2.erode(body, np.ones((3, 3), np.uint8))
         share = np.maximum(alike * np.minimum(2.5 * cv2.blur(body, (5, 5)), 1), cv2.blur(inside, (3, 3)))
-        return rgb + share[..., None] * (toned - rgb)
+        return np.asarray(rgb + share[..., None] * (toned - rgb))
 
     def _dress(self, rgb: Floats, labels: Pixels) -> Floats:
         """Dye pale clothes, so that a studio's white shirts are not all that a neck is seen against."""
         pale = np.clip(8 * (rgb[..., 2] - 0.45), 0, 1) * np.clip(2 - 16 * np.abs(rgb[..., 0] - rgb[..., 2]), 0, 1)
         dye = self._random.uniform(0.05, 1, 3) * self._between(0.3, 1) if self._random.random() < 0.7 else np.ones(3)
-        return rgb * (1 + (pale * (labels != SKIN))[..., None] * np.float32(dye - 1))
+        return np.asarray(rgb * (1 + (pale * (labels != SKIN))[..., None] * np.float32(dye - 1)))
 
     def _blotches(self, count: int) -> Floats:
         coarse = self._random.standard_normal((count, count), np.float32)
-        return cv2.resize(coarse, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+        return np.asarray(cv2.resize(coarse, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC))
 
     def _between(self, low: float, high: float) -> float:
         """Evenly spread in ratio."""
-        return low * (high / low) ** self._random.random()
+        return low * math.pow(high / low, self._random.random())
 
     def _pick(self, choices: Any) -> Any:
         return choices[self._random.integers(len(choices))]

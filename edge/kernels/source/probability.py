@@ -1,19 +1,38 @@
-"""Zhang's method (Zhang, Wang, Zheng and Gao, 2004): the probability map, its histogram, and the relation operation.
+"""Zhang's method (Zhang, Wang, Zheng and Gao, 2004): the probability map, its histogram and the valleys.
 
 A level is a probability in 255ths.
 """
 
 import math
 
-from edge.kernels.source.language import F32, F64, I32, I64, U8, at, export, i32, i64, inline, scratch, u32
+from edge.kernels.source.language import (
+    F32,
+    F64,
+    I64,
+    U8,
+    at,
+    export,
+    i32,
+    i64,
+    inline,
+    plus,
+    scratch,
+    shift_left,
+    shift_right,
+    u32,
+)
 
 CHUNK = 256
 LEVELS, BINS, FEATURES = 256, 64, 13
 SMOOTHING = 2  # bins either side in the mean filter
 SUMS = 5  # pixels, R, G, B and R² + G² + B²
-LEVEL_SUMS, BIN_SUMS = LEVELS * SUMS, BINS * SUMS
+LEVEL_SUMS = LEVELS * SUMS
 LEAST_HEIGHT = 1e-4  # as a share of the highest bin: keeps the ratios of heights finite
-KEPT, WEAK, STRONG = 1, 2, 3
+
+
+@inline
+def top_bits(value: int) -> int:
+    return shift_right(i32(value), 2)
 
 
 @export
@@ -24,7 +43,9 @@ def look_up(rgb: U8, cells: int, table: U8, levels: U8) -> int:
         red, green, blue = at(rgb, start), at(rgb, cells + start), at(rgb, 2 * cells + start)
         count, target = min(CHUNK, cells - start), at(levels, start)
         for i in range(count):
-            indices[i] = i32(red[i] >> 2 << 12) | i32(green[i] >> 2 << 6) | i32(blue[i] >> 2)
+            indices[i] = plus(
+                plus(shift_left(top_bits(red[i]), 12), shift_left(top_bits(green[i]), 6)), top_bits(blue[i])
+            )
         for i in range(count):
             target[i] = table[indices[i]]
     return 0
@@ -45,30 +66,35 @@ def sum_levels(rgb: U8, levels: U8, cells: int, sums: I64) -> None:
 
 
 @inline
-def standardised_count(sums: I64) -> float:
-    """Eq. 4. σ is at least one grey level, since a flat colour has none."""
-    count = float(max(sums[0], 1))
-    variance = sums[4] / count - (sums[1] / count) ** 2 - (sums[2] / count) ** 2 - (sums[3] / count) ** 2
-    return float(sums[0] / math.sqrt(max(variance, 1.0)))
+def standardised_count(by_level: I64, peak: int, x: int) -> float:
+    """Eq. 4 for the bin `x`. σ is at least one grey level, since a flat colour has none.
+
+    A level is shared between the bins that it overlaps: giving some bins three levels and some four would make valleys.
+    """
+    start, end = x * (peak + 1), (x + 1) * (peak + 1)
+    count = red = green = blue = squares = 0.0
+    for level in range(start // BINS, (end - 1) // BINS + 1):
+        share, sums = (min(end, (level + 1) * BINS) - max(start, level * BINS)) / BINS, at(by_level, level * SUMS)
+        count, squares = count + share * sums[0], squares + share * sums[4]
+        red, green, blue = red + share * sums[1], green + share * sums[2], blue + share * sums[3]
+    if not count:
+        return 0.0
+    variance = squares / count - (red * red + green * green + blue * blue) / (count * count)
+    return count / math.sqrt(max(variance, 1.0))
 
 
 @export
 def distribution(rgb: U8, levels: U8, cells: int, heights: F64) -> int:
     """Fill `heights` (BINS) with the smoothed SPDH, and return the highest level, by which eq. 3 divides."""
-    by_level, by_bin = scratch(i64, LEVEL_SUMS), scratch(i64, BIN_SUMS)
+    by_level = scratch(i64, LEVEL_SUMS)
     sum_levels(rgb, levels, cells, by_level)
     peak = LEVELS - 1
     while peak and not by_level[peak * SUMS]:
         peak -= 1
-    for i in range(BIN_SUMS):
-        by_bin[i] = 0
-    for level in range(peak + 1):
-        for i in range(SUMS):
-            by_bin[min(level * BINS // max(peak, 1), BINS - 1) * SUMS + i] += by_level[level * SUMS + i]
     for x in range(BINS):
         heights[x] = 0.0
     for x in range(BINS):
-        share = standardised_count(at(by_bin, x * SUMS)) / (2 * SMOOTHING + 1)
+        share = standardised_count(by_level, peak, x) / (2 * SMOOTHING + 1)
         for near in range(max(x - SMOOTHING, 0), min(x + SMOOTHING + 1, BINS)):
             heights[near] += share
     return peak
@@ -136,53 +162,3 @@ def upper_limit(heights: F64) -> int:
     while right < BINS and heights[right] > 0.4 * heights[summit]:
         right += 1
     return max(2 * summit - right, 0)
-
-
-@inline
-def keep_run(row: U8, columns: int, x: int) -> tuple[int, int]:
-    """Keep the run through `x`, and give its first column and the one after its last."""
-    left = right = x
-    while left and row[left - 1] >= WEAK:
-        left -= 1
-    while right < columns and row[right] >= WEAK:
-        right += 1
-    for i in range(left, right):
-        row[i] = KEPT
-    return left, right
-
-
-@inline
-def push_run(mask: U8, columns: int, x: int, y: int, entry: I32) -> int:
-    left, right = keep_run(at(mask, y * columns), columns, x)
-    entry[0], entry[1], entry[2] = y, left, right
-    return right
-
-
-@export
-def relate(levels: U8, columns: int, rows: int, threshold: int, upper: int, stack: I32, mask: U8) -> int:
-    """Section 3.1: mask the 8-connected regions at or above `threshold` that somewhere reach `upper`.
-
-    A run is pushed once, so `stack` needs three numbers for every second cell of each row.
-    """
-    low, high = i32(threshold), i32(max(upper, threshold))
-    for i in range(rows * columns):
-        mask[i] = WEAK * (i32(levels[i]) >= low) + (i32(levels[i]) >= high)
-    for row in range(rows):
-        for column in range(columns):
-            if mask[row * columns + column] != STRONG:
-                continue
-            push_run(mask, columns, column, row, stack)
-            depth = 3
-            while depth:
-                depth -= 3
-                y, left, right = i64(stack[depth]), i64(stack[depth + 1]), i64(stack[depth + 2])
-                for near in range(y - 1, y + 2, 2):
-                    x = max(left - 1, 0)
-                    while 0 <= near < rows and x < min(right + 1, columns):
-                        if mask[near * columns + x] >= WEAK:
-                            x = push_run(mask, columns, x, near, at(stack, depth))
-                            depth += 3
-                        x += 1
-    for i in range(rows * columns):
-        mask[i] = mask[i] == KEPT
-    return 0

@@ -1,0 +1,97 @@
+"""Either side of the context network: shrinks a picture for it, and applies its rules to every pixel."""
+
+from edge.kernels.source.language import (
+    I32,
+    I64,
+    U8,
+    at,
+    export,
+    i32,
+    inline,
+    minus,
+    plus,
+    scratch,
+    shift_right,
+    times,
+    u8,
+)
+from edge.kernels.source.reading import FIRST_PLANE, HEIGHT, SECOND_PLANE, THIRD_PLANE, WIDTH, read_plane
+
+CHUNK = 256
+RULE_LINE = 4 * CHUNK
+
+
+@export
+def shrink(source: U8, width: int, height: int, columns: int, rows: int, sums: I32, target: U8) -> int:
+    """Each cell of three planes is the mean of the pixels under it, or the nearest one. `sums` has `width` numbers."""
+    for plane in range(3):
+        for row in range(rows):
+            top = row * height // rows
+            bottom = max((row + 1) * height // rows, top + 1)
+            for x in range(width):
+                sums[x] = 0
+            for y in range(top, bottom):
+                line = at(source, (plane * height + y) * width)
+                for x in range(width):
+                    sums[x] = plus(sums[x], line[x])
+            left = remainder = 0
+            whole, part = width // columns, width % columns
+            for column in range(columns):
+                remainder += part
+                carry = remainder >= columns
+                remainder -= carry * columns
+                total, count = 0, max(whole + carry, 1)
+                for x in range(left, left + count):
+                    total += sums[x]
+                target[(plane * rows + row) * columns + column] = int(total / (count * (bottom - top)) + 0.5)
+                left += whole + carry
+    return 0
+
+
+@inline
+def position_q8(pixel: int, pixels: int, patches: int) -> int:
+    """Where a pixel lies among the centres of the patches. Beyond the outer centres their rule holds."""
+    return min(max((2 * pixel + 1) * patches * 128 // pixels - 128, 0), (patches - 1) * 256)
+
+
+@inline
+def spread_rules(rules: I32, columns: int, positions: I32, count: int, line: I32) -> None:
+    """Interpolate one row of rules (columns, 4) to `count` pixels, as planes (4, CHUNK)."""
+    for i in range(count):
+        column, share = positions[i] >> 8, positions[i] & 255
+        left, right = at(rules, 4 * column), at(rules, 4 * min(column + 1, columns - 1))
+        for term in range(4):
+            line[term * CHUNK + i] = left[term] + ((right[term] - left[term]) * share >> 8)
+
+
+@inline
+def score_q8(line: I32, i: int, red: int, green: int, blue: int) -> int:
+    colour = plus(plus(times(line[i], red), times(line[CHUNK + i], green)), times(line[2 * CHUNK + i], blue))
+    return shift_right(plus(colour, line[3 * CHUNK + i]), 8)
+
+
+@export
+def apply_rules(frame: I64, rules: I32, columns: int, rows: int, mask: U8) -> int:
+    """Mask the pixels of an RGB frame that score above 0 by the interpolated `rules` (rows, columns, 4), in Q16."""
+    width, height = frame[WIDTH], frame[HEIGHT]
+    red, green, blue = scratch(u8, CHUNK), scratch(u8, CHUNK), scratch(u8, CHUNK)
+    positions, above, below = scratch(i32, CHUNK), scratch(i32, RULE_LINE), scratch(i32, RULE_LINE)
+    for x in range(0, width, CHUNK):
+        count, row = min(CHUNK, width - x), -1
+        for i in range(count):
+            positions[i] = position_q8(x + i, width, columns)
+        spread_rules(rules, columns, positions, count, below)
+        for y in range(height):
+            position = position_q8(y, height, rows)
+            while row < position >> 8:
+                above, below, row = below, above, row + 1
+                spread_rules(at(rules, 4 * columns * min(row + 1, rows - 1)), columns, positions, count, below)
+            read_plane(at(frame, FIRST_PLANE), 0, x, y, 1, count, red)
+            read_plane(at(frame, SECOND_PLANE), 0, x, y, 1, count, green)
+            read_plane(at(frame, THIRD_PLANE), 0, x, y, 1, count, blue)
+            share, target = i32(position & 255), at(mask, y * width + x)
+            for i in range(count):
+                upper = score_q8(above, i, red[i], green[i], blue[i])
+                lower = score_q8(below, i, red[i], green[i], blue[i])
+                target[i] = plus(times(upper, minus(i32(256), share)), times(lower, share)) > i32(0)
+    return 0

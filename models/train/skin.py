@@ -1,0 +1,62 @@
+"""Trains every skin model in turn, and measures them on the photos that were held out."""
+
+import logging
+import math
+from pathlib import Path
+
+import numpy as np
+
+from edge.frame import Frame
+from edge.models import write_model
+from edge.skin import context as context_method
+from edge.skin import table as table_file
+from edge.skin import zhang
+from edge.skin.segment import METHODS, load_method
+from models.train import context, uagm, valleys
+from models.train.photos import OTHER, SKIN, Photos, read_photos
+from models.train.table import train_table
+from models.train.views import Views
+
+log = logging.getLogger(__name__)
+
+TABLE_VIEWS, VALLEY_VIEWS, STEPS, HELD_OUT_VIEWS = 12000, 4000, 10000, 1000
+LEAST_VIEWS = 200
+
+
+def train(data: Path, out: Path, seed: int, effort: float = 1.0) -> None:
+    """`effort` scales the number of views and steps."""
+    learn, held_out = read_photos(data)
+    log.info("learning from %d scenes, %d portraits and %d pictures with no skin", *map(len, vars(learn).values()))
+    views = Views(learn, seed)
+
+    def scaled(count: int) -> int:
+        return max(round(count * effort), LEAST_VIEWS)
+
+    table = train_table(views, scaled(TABLE_VIEWS))
+    write_model(table_file.FILE, out, table.to_bytes())
+    log.info("table: fixed threshold %.2f, floor %.2f", table.fixed / 255, table.floor / 255)
+    uagm.train(learn.scenes + learn.portraits, out)
+
+    examples = valleys.collect_valleys(views, table, scaled(VALLEY_VIEWS))
+    log.info("%d valleys, of which %d are optima", len(examples.optimum), examples.optimum.sum())
+    for name, figures in valleys.compare_with_tree(examples, seed).items():
+        log.info("%s, ten-fold: precision %.3f, recall %.3f", name, *figures)
+    chooser = valleys.new_network(seed).fit(examples.features, examples.optimum)
+    write_model(zhang.NETWORK, out, valleys.export_network(chooser, table))
+
+    network = context.train_network(views, table, math.ceil(STEPS * effort), seed)
+    write_model(context_method.NETWORK, out, context.export_network(network, table))
+    for method in METHODS:
+        log.info("%s: F1 %.3f on held-out views", method, held_out_f1(held_out, method, out, scaled(HELD_OUT_VIEWS)))
+
+
+def held_out_f1(photos: Photos, method: str, models: Path, count: int) -> float:
+    """Over the labelled pixels of `count` views together. The views are the same whatever the training's seed."""
+    views, find = Views(photos, 0), load_method(method, models)
+    hits = errors = 0
+    for _ in range(count):
+        rgb, labels = views.draw()
+        found = find(Frame.from_rgb(rgb))
+        hits += int(np.count_nonzero(found & (labels == SKIN)))
+        errors += int(np.count_nonzero(labels == np.where(found, OTHER, SKIN)))
+    return 2 * hits / max(2 * hits + errors, 1)
