@@ -7,7 +7,7 @@ from pathlib import Path
 from edge.errors import SettingsError
 from edge.web.settings import WebSettings
 
-SHORTEST = 8
+SHORTEST, LONGEST = 8, 200
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike
 
 
@@ -30,6 +30,6 @@ def password(settings: WebSettings, folder: Path) -> str:
         raise SettingsError(f"the page's password file {path}: {error.strerror}") from None
     except UnicodeError:
         raise SettingsError(f"the page's password file {path} must be saved as UTF-8") from None
-    if len(text) < SHORTEST or not text.isprintable():
-        raise SettingsError(f"the page's password file {path} must hold one line of at least {SHORTEST} characters")
+    if not SHORTEST <= len(text) <= LONGEST or not text.isprintable():
+        raise SettingsError(f"the page's password file {path} must hold one line of {SHORTEST} to {LONGEST} characters")
     return text

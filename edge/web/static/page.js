@@ -106,7 +106,7 @@ function show({ status: latest, shot }) {
   else if (stopping && (mode === "disarmed" || mode === "uncalibrated")) {
     stopping = false;
     write("stopping", "");
-    write("result", "Stopped. This page cannot arm again.");
+    write("result", "Stopped.");
     outcome = steering.outcome?.message;
   } else if (mode === "armed") write("result", "");
 
@@ -130,7 +130,7 @@ function show({ status: latest, shot }) {
   if (mode === "calibrating") offer("calibrate", "Cancel calibration", "disarm");
   else offer("calibrate", "Calibrate", "calibrate");
   if (mode === "practice") offer("practice", "End practice", "disarm");
-  else offer("practice", "Practise", steering.zone && mode !== "calibrating" && "practice");
+  else offer("practice", "Practice", steering.zone && mode !== "calibrating" && "practice");
   if (recording && !recording.ended) offer("record", "End recording", "end recording");
   else offer("record", "Record", "record");
   write("recording", recording ? words.recording(recording) : "");

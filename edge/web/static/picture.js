@@ -40,7 +40,7 @@ export function draw(canvas, { bitmap, mask, sample, zone }, mirrored) {
     }
   }
 
-  outline("--ink", 0.8, [unit, 2 * unit], () => blobs.forEach((blob) => pen.rect(...blob.box)));
+  outline("--ink", 1, [1.5 * unit, 2 * unit], () => blobs.forEach((blob) => pen.rect(...blob.box)));
   if (zone) outline("--care", 1.2, [], () => pen.rect(zone.left, zone.top, zone.right - zone.left, zone.bottom - zone.top));
   if (!face) return;
   outline("--good", 1.4, [], () => {

@@ -38,7 +38,9 @@ export class Practice {
     const hit = stick && Math.hypot(stick.x - this.target.x, stick.y - this.target.y) <= RADIUS;
     this.inside = hit ? this.inside + passed : 0;
     if (this.inside < HOLD && this.spent < LIMIT) return;
-    this.times.push(this.inside >= HOLD ? this.spent : null);
+    const reached = this.inside >= HOLD;
+    this.times.push(reached ? this.spent : null);
+    if (!reached && this.target === MIDDLE) this.times.push(null); // sitting still earns nothing
     this.spent = this.inside = 0;
   }
 

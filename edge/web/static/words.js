@@ -61,7 +61,7 @@ export function health({ fps, latency_ms, worst_latency_ms, outputs }) {
   const rows = Object.entries(outputs).map(([name, fault]) => [name, fault ? `Fault: ${fault}` : "Working"]);
   return [
     ["Frame rate", `${fps.toFixed(0)} a second`],
-    ["Capture to output", `${latency_ms.toFixed(1)} ms, at worst ${worst_latency_ms.toFixed(1)}`],
+    ["Capture to output", `${latency_ms.toFixed(1)} ms, worst ${Math.ceil(worst_latency_ms)}`],
     ...(rows.length ? rows : [["Outputs", "None set up"]]),
   ];
 }

@@ -1,0 +1,121 @@
+"""What five viewers of the page, one of them stalled, cost the daemon's loop at 30 fps.
+
+Spells with and without viewers take turns, so that both meet the same noise. The viewers live in another process.
+"""
+
+import argparse
+import itertools
+import multiprocessing
+import os
+import socket
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import numpy as np
+
+from edge.config import Settings
+from edge.service.daemon import serve
+from edge.sources.base import Capture, Source
+from edge.sources.demo import RATE, DemoSource
+from edge.web.settings import WebSettings
+
+SPELL = 8  # seconds; a stalled viewer is dropped after 10
+READERS = 4
+
+
+class Metronome(Source):
+    """Hands out ready frames on a camera's fixed beat, and times each turn from when its frame was due."""
+
+    view = "benchmark"
+
+    def __init__(self, spells: int, viewers: Connection) -> None:
+        demo = DemoSource()
+        self._frames = [demo.picture(3.5 + index / RATE) for index in range(30)]
+        self._spells, self._viewers = spells, viewers
+        self.latencies: dict[bool, list[float]] = {False: [], True: []}
+        self.cpu = {False: 0.0, True: 0.0}
+        self.resident: dict[bool, float] = {}
+
+    def __iter__(self) -> Iterator[Capture]:
+        frames = itertools.cycle(self._frames + self._frames[::-1])
+        for _ in range(RATE):  # until it has locked
+            yield Capture(next(frames), time.monotonic())
+        for watched in (False, True) * self._spells:
+            if watched:
+                self._viewers.send("watch")
+            start, cpu = time.monotonic(), time.process_time()
+            for due in start + np.arange(1, SPELL * RATE) / RATE:
+                time.sleep(max(0, due - time.monotonic()))
+                yield Capture(next(frames), float(due))
+                self.latencies[watched].append(time.monotonic() - due)
+            self.cpu[watched] += time.process_time() - cpu
+            self.resident.setdefault(watched, int(Path("/proc/self/statm").read_text().split()[1]) * _PAGE_MIB)
+            time.sleep(0.2)  # the viewers leave
+
+    def close(self) -> None:
+        self._viewers.send("finish")
+
+
+_PAGE_MIB = os.sysconf("SC_PAGESIZE") / 2**20
+
+
+def watch(port: int, stalled: bool) -> int:
+    """One viewer for one spell; gives the pictures that it got. A stalled one keeps asking and reads nothing."""
+    from websockets.sync.client import connect
+    from websockets.typing import Origin
+
+    line = socket.create_connection(("127.0.0.1", port))
+    if stalled:
+        line.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+    pictures, end, host = 0, time.monotonic() + SPELL, f"127.0.0.1:{port}"
+    with connect(
+        f"ws://{host}/socket", sock=line, origin=Origin(f"http://{host}"), max_queue=1, close_timeout=0
+    ) as page:
+        page.send("")
+        while time.monotonic() < end:
+            page.send("next")
+            if stalled:
+                time.sleep(1 / RATE)
+            else:
+                pictures += '"jpeg"' in str(page.recv())
+    return pictures
+
+
+def audience(port: int, daemon: Connection) -> None:
+    os.nice(19)  # real viewers are on other machines
+    pictures = 0
+    with ThreadPoolExecutor(READERS + 1) as pool:
+        while daemon.recv() == "watch":
+            pictures += sum(pool.map(watch, itertools.repeat(port), [True] + [False] * READERS))
+    daemon.send(pictures)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--spells", type=int, default=6, help=f"of {SPELL} s, with viewers and as many without")
+    spells = parser.parse_args().spells
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    near, far = multiprocessing.Pipe()
+    multiprocessing.Process(target=audience, args=(port, far), daemon=True).start()
+    source = Metronome(spells, near)
+    with tempfile.TemporaryDirectory() as state:
+        os.environ["STATE_DIRECTORY"] = state
+        serve(Settings(web=WebSettings(listen=str(port))), source, until=lambda report: False)
+
+    print("viewers  frames  dropped  median ms  p99 ms  worst ms  % of a core")
+    for watched, seconds in source.latencies.items():
+        median, p99, worst = 1000 * np.percentile(seconds, (50, 99, 100))
+        dropped = sum(latency > 1 / RATE for latency in seconds)  # still busy when the next frame was due
+        load = 100 * source.cpu[watched] / (spells * SPELL)
+        print(f"{5 * watched:7}  {len(seconds):6}  {dropped:7}  {median:9.2f}  {p99:6.2f}  {worst:8.2f}  {load:11.1f}")
+    print(f"Each reading viewer got {near.recv() / (READERS * spells * SPELL):.1f} pictures a second.")
+    print(f"The first visit added {source.resident[True] - source.resident[False]:.1f} MiB.")
+
+
+if __name__ == "__main__":
+    main()
