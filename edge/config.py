@@ -89,7 +89,10 @@ def _parse(text: str) -> dict[str, Any]:
     except ValueError as error:
         # The line itself is never quoted, since it may hold a password.
         lines = text.split("\n")
-        number = int(place[1]) if (place := re.search(r"at line (\d+)", str(error))) else len(lines)
+        # tomllib blames the end of the file for a 'quote that is never closed.
+        unclosed = (number for number, line in enumerate(lines, 1) if re.fullmatch(r"[^#']*=\s*'[^']*", line))
+        place = re.search(r"at line (\d+)", str(error))
+        number = int(place[1]) if place else next(unclosed, len(lines))
         if re.match("Cannot (overwrite|declare)", str(error)):
             raise SettingsError(f"line {number} repeats an earlier setting or table: keep one of them") from error
         slip = next((cure for sign, cure in _SLIPS if re.search(sign, lines[number - 1])), error)

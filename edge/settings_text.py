@@ -68,7 +68,7 @@ def _comment(text: str) -> list[str]:
 
 def _toml(value: object) -> str:
     """JSON's strings, numbers and lists are TOML's too. TOML has no null, so an unset key has no value to show."""
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
+    return "" if value is None else json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
 
 
 def _is_table(annotation: object) -> TypeGuard[type[Table]]:

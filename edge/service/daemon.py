@@ -52,7 +52,8 @@ def serve(
             from edge.web.server import Page
 
             page = stack.enter_context(closing(Page(settings.web, loop.panel, state)))
-            print(f"The page is at {page.url}", file=sys.stderr)
+            hint = f" and its password is in {page.password_file}" if page.password_file else ""
+            print(f"The page is at {page.url}{hint}", file=sys.stderr)
         try:
             stack.enter_context(closing(ControlSocket(loop.panel, state)))
         except UnavailableError as error:

@@ -24,8 +24,8 @@ class History:
             self._frames.append((now, latency))
         if stop:
             earlier = self._stops
-            if earlier and not (earlier[0].disarmed or sample.armed) and self._last[1].advice:
-                earlier = earlier[1:]  # that interruption has become this disarming
+            if earlier and self._last[1].mode == "armed" and self._last[1].advice:
+                earlier = earlier[1:]  # driving had not resumed: that interruption has become this stop
             self._stops = (Stop(sample.time, stop, not sample.armed), *earlier[:9])
         self._last = (sample, report, now)
 

@@ -127,7 +127,7 @@ class Loop:
             pid=os.getpid(),
             view=self._source.view,
             mirrored=self._source.mirrored,
-            fault=getattr(self._source, "fault", None),
+            fault=self._source.fault,
             outputs=self._outputs.health() if self._outputs else {},
             steering=self._profiles.amend(status.steering),
             recording=self._recorder.status() if self._recorder else None,
