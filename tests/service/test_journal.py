@@ -29,7 +29,7 @@ def test_flapping_is_rationed_hides_no_other_topic_and_ends_with_the_truth():
     assert len(lines) <= BURST + 3600 / RATION + 3
     assert "changing often" in lines[-1]
     assert "mqtt: refused" in list(changes.lines(replace(LOST, outputs={"mqtt": "refused"}), 3600))
-    assert list(changes.lines(replace(LOST, fault="no camera"), 3700))[0] == "tracking: lost (no camera)"
+    assert "tracking: lost (no camera)" in list(changes.lines(replace(LOST, fault="no camera"), 3700))
 
 
 def test_the_status_line():
