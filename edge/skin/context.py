@@ -35,7 +35,10 @@ class Context:
     def mask(self, frame: Frame) -> NDArray[np.bool_]:
         """The skin of an RGB frame, at its full size."""
         small = reduced(frame)
-        planes = np.concatenate([small.rgb, ProbabilityMap(small, self._table.levels).look_up()[None]])
+        levels = ProbabilityMap(small, self._table.levels).look_up()
+        if levels.max() < self._table.floor:
+            return np.zeros((frame.height, frame.width), np.bool_)
+        planes = np.concatenate([small.rgb, levels[None]])
         return apply_rules(frame, self._network.run(None, {"planes": planes[None]})[0][0])
 
 

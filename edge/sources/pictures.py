@@ -22,7 +22,7 @@ SUFFIXES = frozenset({".bmp", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff",
 MOST_PIXELS = 100_000_000
 
 _TOO_LARGE = f"the picture is above the limit of {MOST_PIXELS // 10**6} megapixels"
-_STRIP_PIXELS = 1 << 16
+_STRIP_PIXELS = 1 << 18
 _PROBES = bytes([224, 172, 140, 141, 85, 56, 60, 40, 30, 128, 128, 128])  # three skins and a grey
 
 
@@ -115,5 +115,5 @@ def _to_array(image: Image.Image) -> Pixels:
     width, height = image.size
     pixels, rows = np.empty((height, width, 3), np.uint8), 1 + _STRIP_PIXELS // width
     for top in range(0, height, rows):
-        pixels[top : top + rows] = image.crop((0, top, width, min(top + rows, height)))
+        pixels[top : top + rows] = np.asarray(image.crop((0, top, width, min(top + rows, height))))
     return pixels

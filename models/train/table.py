@@ -25,7 +25,7 @@ def train_table(views: Views, count: int) -> SkinTable:
 
 
 def posterior_levels(skin: NDArray[np.float64], other: NDArray[np.float64]) -> Pixels:
-    """Eq. 1 in 255ths. With class priors taken from the histograms, it is the share of a colour's pixels that are skin."""
+    """Eq. 1 in 255ths. With class priors from the histograms, it is the share of a colour's pixels that are skin."""
     unseen = UNSEEN * (skin.sum() + other.sum())
     skin, other = _smoothed(skin), _smoothed(other)
     return np.asarray(np.rint(255 * skin / (skin + other + unseen)), np.uint8)

@@ -70,7 +70,7 @@ def compare_with_tree(valleys: Valleys, seed: int) -> dict[str, tuple[float, flo
 
 
 def export_network(pipeline: Any, table: SkinTable) -> bytes:
-    """ONNX whose output is above 0 for a valley that is accepted. The standardisation is folded into the first layer."""
+    """ONNX whose output is above 0 for an accepted valley. The standardisation is folded into the first layer."""
     scaler, layers = pipeline[1], pipeline[2]
     first = layers.coefs_[0] / scaler.scale_[:, None]
     weights = {

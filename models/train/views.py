@@ -28,9 +28,9 @@ class Views:
         kind = self._random.random()
         if kind < 0.05:
             rgb, labels = self._backdrop()
-        elif kind < 0.17:
+        elif kind < 0.19:
             rgb, labels = self.hand()
-        elif self._photos.portraits and (kind < 0.42 or not self._photos.scenes):
+        elif self._photos.portraits and (kind < 0.43 or not self._photos.scenes):
             rgb, labels = self.portrait()
         else:
             rgb, labels = self.scene()
@@ -98,7 +98,11 @@ class Views:
         rgb *= (
             1 - random.uniform(0, 0.5) * np.roll(cv2.blur(cover, (9, 9)), random.integers(-8, 9, 2), (0, 1))[..., None]
         )
-        return rgb + cover * (self._retone(skin, own, everywhere=True) - rgb), np.where(own, own, labels)
+        skin, label = self._retone(skin, own, everywhere=True), SKIN
+        if random.random() < 0.2:  # a glove, so that the shape alone is not taken for skin
+            cloth = self._pick([[2, 1, 0], [1, 0, 2], [2, 0, 1], [1, 2, 0], [1, 1, 0], [1, 1, 1]])
+            skin, label = skin[..., cloth] * random.uniform(0.5, 1.4), OTHER
+        return rgb + cover * (skin - rgb), np.where(own, np.uint8(label), labels)
 
     def photograph(self, rgb: Floats) -> Pixels:
         """Vary the light and the camera: exposure, white balance, contrast, saturation, focus and noise."""
