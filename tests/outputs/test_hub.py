@@ -10,8 +10,9 @@ from edge.errors import UnavailableError
 from edge.outputs.lines import KEPT
 from edge.outputs.pwm import Pwm
 from edge.outputs.settings import GpioSettings, PwmSettings, SerialSettings
+from scripts.benchmarks.faults import pwm_folder
 from tests.support.broker import wait_for
-from tests.support.wiring import Cable, open_outputs, pulse, pwm_folder, sample
+from tests.support.wiring import Cable, open_outputs, pulse, sample
 
 NEUTRAL, FULL = 1_500_000, 2_000_000
 

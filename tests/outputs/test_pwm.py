@@ -9,7 +9,8 @@ from edge.errors import SettingsError, UnavailableError
 from edge.outputs import chips
 from edge.outputs.pwm import Pwm, width_ns
 from edge.outputs.settings import PwmSettings
-from tests.support.wiring import pulse, pwm_folder, update
+from scripts.benchmarks.faults import pwm_folder
+from tests.support.wiring import pulse, update
 
 
 @pytest.fixture

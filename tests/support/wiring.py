@@ -44,16 +44,6 @@ def open_outputs(mqtt=None, gpio=None, pwm=None, serial=None, **options):
     )
 
 
-def pwm_folder(chip, channels=2):
-    """Plain files laid out as a chip of /sys/class/pwm whose channels are all exported."""
-    for channel in range(channels):
-        (chip / f"pwm{channel}").mkdir(parents=True)
-        for name, value in {"period": 0, "duty_cycle": 0, "enable": 0, "polarity": "normal"}.items():
-            (chip / f"pwm{channel}" / name).write_text(f"{value}\n")
-    (chip / "npwm").write_text(f"{channels}\n")
-    return chip
-
-
 def pulse(chip, channel=0):
     """Only the first line counts: a plain file, unlike sysfs, keeps the end of a longer value."""
     return int((chip / f"pwm{channel}" / "duty_cycle").read_text().split()[0])
