@@ -22,11 +22,9 @@ def driving(folder):
 
 
 def calibrate(bench):
-    places = {"neutral": (84, 60), "left": (68, 60), "right": (100, 60), "up": (84, 48), "down": (84, 72)}
     bench.panel.send("calibrate")
     bench.show(84)
-    while progress := bench.panel.status().steering.progress:
-        bench.show(*places["neutral" if progress.returning else progress.step])
+    bench.follow_prompts()
 
 
 def test_a_stalled_camera_gives_an_invalid_neutral_sample_and_no_heartbeat(tmp_path):

@@ -91,6 +91,11 @@ class Bench:
         assert self.show().armed
         return self
 
+    def follow_prompts(self):
+        places = {"neutral": (84, 60), "left": (68, 60), "right": (100, 60), "up": (84, 48), "down": (84, 72)}
+        while progress := self.panel.status().steering.progress:
+            self.show(*places["neutral" if progress.returning else progress.step])
+
 
 def skintrack(*arguments, **options):
     return subprocess.run([SKINTRACK, *map(str, arguments)], capture_output=True, text=True, timeout=120, **options)

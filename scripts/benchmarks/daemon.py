@@ -1,0 +1,193 @@
+"""What the whole daemon costs, less its source: armed and steering at 640×480, with MQTT and GPIO (mock pins).
+
+python -m scripts.benchmarks.daemon [--seconds N] [--frames N] [start] [steady] [growth] [filter]
+
+It needs mosquitto. It exits with 1 if a target is missed. A million frames take some minutes.
+"""
+
+import argparse
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from edge.service.control import ask
+from edge.service.demo import PROFILE
+from edge.sources.demo import RATE, USER
+from edge.sources.scene import Scene
+from edge.steering.filter import TremorFilter
+from edge.steering.profile import save_profile
+from edge.steering.settings import SteeringSettings
+from scripts.benchmarks.mosquitto import Broker, wait_for
+
+MIB = 1 << 20
+SETTINGS = """
+steering = {{ arm = "auto" }}
+mqtt = {{ url = "{url}" }}
+[gpio]
+factory = "mock"
+left = 5
+right = 6
+forward = 16
+back = 20
+valid = 22
+armed = 23
+heartbeat = 24
+led = 25
+button = 26
+"""
+
+
+class Figure(NamedTuple):
+    name: str
+    value: float
+    target: float | None = None  # at most
+
+
+class Rig:
+    def __init__(self, folder: Path, broker: Broker) -> None:
+        self.folder, self.broker = folder, broker
+        (folder / "settings.toml").write_text(SETTINGS.format(url=broker.url))
+        save_profile(PROFILE, folder / "calibration.json")
+        scene = Scene()
+        leans = [0.0] * RATE + [40 * math.sin(math.pi * index / RATE) for index in range(RATE)]
+        frames = [scene.frame(USER._replace(x=USER.x + lean)) for lean in leans]
+        arrays = [np.concatenate(frame.planes, axis=None).reshape(-1, frame.width) for frame in frames]
+        np.save(folder / "frames.npy", arrays)
+
+    @contextmanager
+    def daemon(self, pace: str) -> Iterator[int]:
+        """Gives its process id."""
+        command = [sys.executable, "-m", "scripts.benchmarks.ready_daemon", str(self.folder / "frames.npy"), pace]
+        environment = os.environ | {"STATE_DIRECTORY": str(self.folder)}
+        command += ["--config", str(self.folder / "settings.toml")]
+        quiet = subprocess.DEVNULL
+        with subprocess.Popen(
+            command, env=environment, cwd=Path(__file__).parents[2], stdout=quiet, stderr=quiet
+        ) as run:
+            try:
+                yield run.pid
+            finally:
+                run.terminate()
+
+    def resident(self, pid: int) -> float:
+        """MiB, less the source's frames, which are all resident after two seconds."""
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        return (pages * os.sysconf("SC_PAGE_SIZE") - (self.folder / "frames.npy").stat().st_size) / MIB
+
+
+def start(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
+    """From before the process exists until a subscriber has the first valid sample."""
+    subscriber, times = rig.broker.subscribe("skintrack/+/sample"), []
+    for _ in range(7):
+        subscriber.messages.clear()
+        began = time.monotonic()
+        with rig.daemon("paced"):
+            arrivals = wait_for(lambda: [m.timestamp for m in subscriber.messages if b'"valid":true' in m.payload])
+        times.append((subscriber.messages[0].timestamp - began, arrivals[0] - began))
+        time.sleep(0.2)  # for its last samples to arrive
+    subscriber.client.disconnect()
+    first, valid = np.median(times, axis=0)
+    yield Figure("Start to first sample, median of 7 (s)", first)
+    yield Figure("Start to first valid sample, median of 7 (s)", valid, 0.7)
+
+
+def steady(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
+    subscriber = rig.broker.subscribe("skintrack/+/sample")
+    with rig.daemon("paced") as pid:
+        wait_for(lambda: len(subscriber.messages) > 3 * RATE)
+        subscriber.messages.clear()
+        began, used, written = time.monotonic(), _cpu_seconds(pid), _bytes_written(pid)
+        time.sleep(options.seconds)
+        share = (_cpu_seconds(pid) - used) / (time.monotonic() - began)
+        messages, resident, written = subscriber.messages[:], rig.resident(pid), _bytes_written(pid) - written
+    subscriber.client.disconnect()
+    samples, offset = [json.loads(message.payload) for message in messages], time.time() - time.monotonic()
+    delays = [1000 * (m.timestamp + offset - sample["time"]) for m, sample in zip(messages, samples, strict=True)]
+    yield Figure("Samples that were armed and valid (%)", 100 * np.mean([s["armed"] and s["valid"] for s in samples]))
+    yield Figure("Processor at 30 fps (% of one core)", 100 * share, 2)
+    yield Figure("Resident memory (MiB)", resident, 80)
+    yield Figure("Written to disk (bytes)", written, 0)
+    yield Figure("Frame to MQTT subscriber, median (ms)", float(np.median(delays)))
+    yield Figure("Frame to MQTT subscriber, p99 (ms)", float(np.percentile(delays, 99)), 2)
+
+
+def growth(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
+    """Flat out. The first twentieth of the frames fills every buffer."""
+
+    def resident_at(frames: int) -> float:
+        while not (sample := ask(folder=rig.folder).sample) or sample.seq < frames:
+            time.sleep(0.5)
+        return rig.resident(pid)
+
+    with rig.daemon("flat-out") as pid:
+        wait_for((rig.folder / "control.sock").exists)
+        warm = options.frames // 20
+        before, after = resident_at(warm), resident_at(warm + options.frames)
+    yield Figure(f"Growth over {options.frames:,} frames (MiB)", after - before, 0.5)
+
+
+def tremor_filter(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
+    """The default filter at 30 fps, in simulated time."""
+    seconds = np.arange(10 * RATE) / RATE
+
+    def response(signal: np.ndarray) -> np.ndarray:
+        smooth = TremorFilter(SteeringSettings().smoothing)
+        return np.array([smooth.update(value, now).real for value, now in zip(signal, seconds, strict=True)])
+
+    yield Figure("Filter: lag behind a steady movement (ms)", 1000 * (seconds - response(seconds))[-1])
+    step = response(np.sign(seconds))
+    for share in (50, 90):
+        yield Figure(
+            f"Filter: a jump is {share}% through after (ms)", 1000 * seconds[step >= share / 100][0] - 1000 / RATE
+        )
+    for hertz in (1, 3, 5, 8):
+        wave = np.sin(2 * np.pi * hertz * seconds)
+        yield Figure(f"Filter: share of {hertz} Hz that passes (%)", 100 * response(wave)[RATE:].std() / wave.std())
+
+
+def _cpu_seconds(pid: int) -> float:
+    """Of all its threads, from the scheduler's own count rather than from clock ticks."""
+    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+
+
+def _bytes_written(pid: int) -> int:
+    counts = dict(line.split(": ") for line in Path(f"/proc/{pid}/io").read_text().splitlines())
+    return int(counts["write_bytes"])
+
+
+def main() -> None:
+    parts = {"start": start, "steady": steady, "growth": growth, "filter": tremor_filter}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}; all if none is named")
+    parser.add_argument("--seconds", type=float, default=60, help="of steady running")
+    parser.add_argument("--frames", type=int, default=1_000_000, help="over which growth is measured")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"no such part: {', '.join(unknown)}")
+    missed = False
+    print("| Measure | Result | Target |\n|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder, Broker(Path(folder)) as broker:
+        rig = Rig(Path(folder), broker)
+        for part in options.parts or parts:
+            for name, value, target in parts[part](rig, options):
+                miss = target is not None and bool(value > target)
+                missed |= miss
+                print(
+                    f"| {name} | {value:.3g} | {'' if target is None else f'≤ {target}'}{' MISSED' * miss} |",
+                    flush=True,
+                )
+    sys.exit(missed)
+
+
+if __name__ == "__main__":
+    main()
