@@ -18,8 +18,7 @@ TEMPLATE_SIDE = 24
 
 _cut_crops = kernel("crops", "cut_crops", 5)
 _align = kernel("alignment", "align", 4)
-_likeness = kernel("alignment", "likeness", 2)
-_WINDOW = Struct("4d")
+_WINDOW, _MATCH = Struct("4d"), Struct("9d")
 
 
 class Pose(NamedTuple):
@@ -27,6 +26,13 @@ class Pose(NamedTuple):
 
     centre: complex
     across: complex  # from the left cheek to the right: its length is the width, its angle the clockwise tilt
+
+
+class Match(NamedTuple):
+    pose: Pose
+    cut: Pose  # where the crop was cut: a small step short of `pose`
+    likeness: float  # the correlation over the face, from -1 to 1
+    misfit: float  # the median difference in levels, once motion and light are allowed for
 
 
 class Crops:
@@ -52,22 +58,19 @@ class Crops:
 
 
 class Template(Crops):
-    """One crop that another can be compared with, or moved onto."""
+    """One crop that another can be moved onto."""
 
     def __init__(self) -> None:
         super().__init__(1, TEMPLATE_SIDE)
-        self._window = (ctypes.c_double * 4)()
+        self._window = (ctypes.c_double * 9)()
 
-    def likeness(self, other: "Template") -> float:
-        """The correlation over the face, from -1 to 1."""
-        return _likeness(other._address, self._address) / 65536
-
-    def align(self, frame: Frame, other: "Template", start: Pose) -> tuple[Pose, float]:
-        """Cut the crop near `start` that is most like `other`. Returns its pose and their likeness."""
+    def align(self, frame: Frame, other: "Template", start: Pose) -> Match:
+        """Cut the crop near `start` that is most like `other`."""
         _WINDOW.pack_into(self._window, 0, *_window(start))
         likeness = _align(frame.layout, other._address, self._window, self._address)
-        x, y, across, down = _WINDOW.unpack(self._window)
-        return Pose(complex(x, y), complex(across, down) / SPAN), likeness / 65536
+        x, y, across, down, cut_x, cut_y, cut_across, cut_down, misfit = _MATCH.unpack(self._window)
+        cut = Pose(complex(cut_x, cut_y), complex(cut_across, cut_down) / SPAN)
+        return Match(Pose(complex(x, y), complex(across, down) / SPAN), cut, likeness / 65536, misfit)
 
 
 def cut_crops(frame: Frame, poses: NDArray[np.float64], side: int) -> Pixels:

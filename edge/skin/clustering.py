@@ -11,6 +11,7 @@ from edge.kernels.chroma import BINS, Gaussian
 from edge.kernels.clusters import Histogram, compete, partition, peaks
 
 K_MAX = 7
+LEAST_SHARE = 0.05  # of the largest cluster
 
 
 class Cluster(NamedTuple):
@@ -70,8 +71,12 @@ def trace_ratio(clusters: list[Cluster]) -> float:
 
 
 def skin_class(clusters: list[Cluster], prototype: tuple[float, float]) -> Cluster:
-    """Eq. 21: the cluster nearest to the prototype of skin."""
-    return min(clusters, key=lambda cluster: math.dist(cluster.gaussian[:2], prototype))
+    """Eq. 21: the cluster nearest to the prototype of skin, unless it is only a sprinkling, as along an edge."""
+    least = LEAST_SHARE * max(cells for cells, _ in clusters)
+    return min(
+        (cluster for cluster in clusters if cluster.cells >= least),
+        key=lambda cluster: math.dist(cluster.gaussian[:2], prototype),
+    )
 
 
 def _learn(histogram: Histogram, start: NDArray[np.int32]) -> Clustering:

@@ -4,60 +4,92 @@ from edge.frame import Frame
 from edge.kernels.crops import Pose, Template
 from edge.tracking.face_check import COVERED, LIKELY, FaceCheck, apart
 
-# Likeness to the template.
-SAME, CHANGED, UNLIKE = 0.985, 0.96, 0.75
+UNLIKE = 0.6  # likeness below which a template cannot be followed
+# Misfits. From SAME to CHANGED the network takes over from the template; at HOMELY the home template serves again.
+SAME, HOMELY, CHANGED = 3.0, 5.6, 7.0
 AGREED = 0.2  # face widths by which the network may differ before the frame is in doubt
-TRUSTED = 0.06  # and by which it may differ from an unchanged picture before it is heeded
-MOST_GAIN = 0.3
-STALE = 0.03  # face widths between the face and its template's window
+PACE = 0.35  # the share of the network's correction that one frame takes in
+LEAST_PACE = 0.15
+MOMENTUM = 0.8
+HOME_EVERY, HOME_FOR = 3, 150  # frames between tries of the home template, and until it is given up
 
 
-class Follower:
-    """The network's answer wanders by about 1% of a face; matching pictures is ten times steadier, but would drift.
-
-    So the network is heeded only as far as the face has changed since its template was cut.
-    """
+class Key:
+    """A template, and how far the network usually differs from it while nothing has changed."""
 
     def __init__(self, frame: Frame, pose: Pose) -> None:
         self.template = Template()
-        self.pose = pose
-        #: The share of a new measurement that the last frame took in.
-        self.gain = 1.0
-        self._velocity = 0j
-        self._cut(frame)
+        self.template.cut(frame, (pose,))
+        self.bias, self._frames = 0j, 0
+
+    def note(self, error: complex) -> None:
+        self._frames = min(self._frames + 1, 100)
+        self.bias += (error - self.bias) / self._frames
+
+
+class Follower:
+    """The network's answer wanders by 1 or 2% of a face. Matching a template is ten times steadier, but only while
+    the face looks the same, and a chain of templates would drift.
+
+    So the first template is kept as home. While the face matches it, the network only confirms. As the face turns
+    away the network takes over, helped by passing templates, until home fits again. A head that comes back to where
+    it was therefore gives the point that it gave before.
+    """
+
+    def __init__(self, frame: Frame, pose: Pose) -> None:
+        self._home = Key(frame, pose)
+        self._use(self._home, pose)
+        #: From 0 while the face looks as its template does, to 1 when it has changed too much to go by.
+        self.change = 0.0
+        self._velocity, self._away = 0j, 0
 
     def follow(self, frame: Frame, check: FaceCheck) -> bool:
         """Move to the face in this frame. False, with nothing moved, if there is any doubt."""
-        window, likeness = check.crop.align(frame, self.template, self.expected())
+        key, home = self._key, self._home
+        window, cut, likeness, misfit = check.crop.align(frame, key.template, self.expected())
         if likeness < UNLIKE:
             return False
-        face, covered, measured = check.check(window)
-        centre, across = window.centre + window.across * self._shift, window.across * self._zoom
-        gap = apart(measured, Pose(centre, across))
-        if face < LIKELY or covered > COVERED or gap > AGREED:
+        face, covered, measured = check.check(cut)
+        if face < LIKELY or covered > COVERED or apart(measured, window) > AGREED:
             return False
 
-        self.gain = gain = min(max(SAME - likeness, 0.0) * 8 + max(gap - TRUSTED, 0.0) * 4, MOST_GAIN)
-        self.pose = Pose(centre + gain * (measured.centre - centre), across + gain * (measured.across - across))
-        self._velocity, self._window = window.centre - self._window.centre, window
-        if likeness < CHANGED or apart(self.pose, window) > STALE:
-            self._cut(frame)
-        elif gain:
-            self._shift, self._zoom = (
-                (self.pose.centre - window.centre) / window.across,
-                self.pose.across / window.across,
-            )
+        centre, across = window
+        self.change = change = min(max((misfit - SAME) / (CHANGED - SAME), 0.0), 1.0)
+        error = (measured.centre - centre) / across
+        if not change:
+            key.note(error)
+        # A passing template is only as right as the network was when it was cut, so it never silences the network.
+        heed, pace = (change, PACE) if key is home else (1.0, max(PACE * change, LEAST_PACE))
+        self._shift += pace * (heed * (error - home.bias) - self._shift)
+        self._zoom += pace * (1 + heed * (measured.across / across - 1) - self._zoom)
+        self._velocity, self._window = centre - self._window.centre, window
+        self.pose = Pose(centre + across * self._shift, across * self._zoom)
+
+        self._away = 0 if key is home else self._away + 1
+        if self._away % HOME_EVERY == 1 and (window_at_home := self._find_home(frame, check)):
+            self._use(home, window_at_home, self.pose)
+        elif change == 1:
+            self._use(Key(frame, self.pose), self.pose)
+        elif self._away > HOME_FOR:
+            self._home = key
         return True
 
     def expected(self) -> Pose:
         """Where the template's window should be in the next frame."""
-        return Pose(self._window.centre + 0.8 * self._velocity, self._window.across)
+        return Pose(self._window.centre + MOMENTUM * self._velocity, self._window.across)
 
-    def jump(self, frame: Frame, pose: Pose) -> None:
-        """Carry on from a pose that was found another way."""
-        self._velocity, self.pose, self.gain = pose.centre - self.pose.centre, pose, MOST_GAIN
-        self._cut(frame)
+    def jump(self, frame: Frame, check: FaceCheck, pose: Pose, *, moving: bool) -> None:
+        """Carry on from a pose that was found another way: one frame on if `moving`, else after a loss."""
+        self._velocity, self.pose, self.change = (pose.centre - self.pose.centre) * moving, pose, 1.0
+        window = self._find_home(frame, check)
+        self._use(self._home if window else Key(frame, pose), window or pose)
 
-    def _cut(self, frame: Frame) -> None:
-        self.template.cut(frame, (self.pose,))
-        self._window, self._shift, self._zoom = self.pose, 0j, 1 + 0j
+    def _find_home(self, frame: Frame, check: FaceCheck) -> Pose | None:
+        window, _, likeness, misfit = check.crop.align(frame, self._home.template, self.pose)
+        return window if likeness >= UNLIKE and misfit <= HOMELY and apart(window, self.pose) <= AGREED else None
+
+    def _use(self, key: Key, window: Pose, pose: Pose | None = None) -> None:
+        """The pose then glides onto the window, if it is not there."""
+        self._key, self._window = key, window
+        self.pose: Pose = pose or window
+        self._shift, self._zoom = (self.pose.centre - window.centre) / window.across, self.pose.across / window.across

@@ -24,7 +24,6 @@ FRAMES_TO_LOCK = 4
 FRAMES_TO_RETURN = 3  # after more than a brief loss
 GAP = 0.25  # seconds between frames across which a face is not followed but looked for
 MOST_TILT = math.radians(55)  # the networks see crops turned upright, so they cannot tell
-STRANGER = 0.5  # likeness below which a face is not the one that was lost
 
 
 class Held:
@@ -85,9 +84,9 @@ class FaceLock:
         if not follower.follow(frame, self._check):
             # A fast move, a turn or a change of light: the face must then pass the strict check, close by.
             pose = self._confirmed(frame, Verdict(0.0, 0.0, follower.expected()))
-            if pose is None or not held.seat.continues(pose) or self._likeness(held, frame, pose) < STRANGER:
+            if pose is None or not held.seat.continues(pose):
                 return False
-            follower.jump(frame, pose)
+            follower.jump(frame, self._check, pose, moving=True)
         return self._accept(held, view, time)
 
     def _accept(self, held: Held, view: View, time: float) -> bool:
@@ -102,7 +101,7 @@ class FaceLock:
             return False
         held.frames += 1
         held.offset += (offset - held.offset) * (
-            1 / held.frames if held.frames <= FRAMES_TO_LOCK else held.follower.gain / 8
+            1 / held.frames if held.frames <= FRAMES_TO_LOCK else held.follower.change / 50
         )
         held.seat.see(pose, time)
         return True
@@ -127,12 +126,13 @@ class FaceLock:
         trial = self._continue_trial(frame, view, time)
         if trial is None:
             for pose in self._faces(frame, seat.windows(time), None):
-                if seat.admits(pose, time) and self._likeness(user, frame, pose) >= STRANGER:
+                if seat.admits(pose, time):
                     trial = trial or self._begin_trial(frame, view, pose, time)
         self._trial = trial
         if trial and trial.frames >= (1 if time - seat.last_time <= BRIEF else FRAMES_TO_RETURN):
-            user.follower, user.skin, self._trial = trial.follower, trial.skin, None
-            seat.see(trial.follower.pose, time)
+            user.skin, self._trial = trial.skin, None
+            user.follower.jump(frame, self._check, trial.follower.pose, moving=False)
+            seat.see(user.follower.pose, time)
             return user
         if user.skin.model:
             user.skin.model.mark(view.grid)
@@ -166,15 +166,13 @@ class FaceLock:
 
     def _confirmed(self, frame: Frame, lead: Verdict) -> Pose | None:
         framed = self._check.frame_face(frame, lead)
-        return framed.pose if framed and self._strictly(frame, framed.pose) else None
+        return self._strictly(frame, framed.pose) if framed else None
 
-    def _strictly(self, frame: Frame, pose: Pose) -> bool:
+    def _strictly(self, frame: Frame, pose: Pose) -> Pose | None:
         verdict = self._check.confirm(frame, pose)
         self._covered |= verdict.covered > COVERED
-        return verdict.face >= CONFIRMED and verdict.covered <= COVERED and apart(verdict.pose, pose) < 0.2
-
-    def _likeness(self, held: Held, frame: Frame, pose: Pose) -> float:
-        return self._check.crop.align(frame, held.follower.template, pose)[1]
+        passed = verdict.face >= CONFIRMED and verdict.covered <= COVERED and apart(verdict.pose, pose) < 0.2
+        return verdict.pose if passed else None
 
     def _reason(self, view: View) -> Reason:
         rgb = view.grid.rgb

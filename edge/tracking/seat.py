@@ -1,12 +1,14 @@
 """What is remembered of the user, to tell them from someone else after a loss."""
 
+import math
+
 from edge.kernels.crops import Pose
 
 SETTLING = 10.0  # seconds over which the seat follows a change of posture
 BRIEF = 0.5  # seconds. After a loss this short, the user may also be where last seen.
 REACH = 0.9  # face widths from the seat
-NEAR = 0.6  # face widths from where last seen
-SIZE_RATIO = 1.2
+NEAR = 0.7  # face widths from where last seen
+SIZE_RATIO = 1.25
 _AROUND = (0j, -0.55, 0.55, -0.55j, 0.55j, -0.5 - 0.5j, 0.5 - 0.5j, -0.5 + 0.5j, 0.5 + 0.5j)
 
 
@@ -42,5 +44,7 @@ class Seat:
 
 
 def _matches(pose: Pose, known: Pose, reach: float) -> bool:
+    """The further a face is from the place, the nearer it must be to the size."""
     width = abs(known.across)
-    return abs(pose.centre - known.centre) <= reach * width and 1 / SIZE_RATIO <= abs(pose.across) / width <= SIZE_RATIO
+    away, ratio = abs(pose.centre - known.centre) / width, abs(pose.across) / width
+    return math.hypot(away / reach, (max(ratio, 1 / ratio) - 1) / (SIZE_RATIO - 1)) <= 1

@@ -59,19 +59,29 @@ def test_alignment_recovers_shift_scale_and_tilt(rng):
     )
     template = Template()
     template.cut(waves(start), [start])
-    found, likeness = Template().align(waves(moved), template, start)
-    assert abs(found.centre - moved.centre) < 0.3
-    assert abs(found.across - moved.across) < 1
-    assert likeness > 0.98
+    found, _, likeness, misfit = Template().align(waves(moved), template, start)
+    assert abs(found.centre - moved.centre) < 0.6
+    assert abs(found.across - moved.across) < 2
+    assert likeness > 0.95
+    assert misfit < 2
 
 
-def test_likeness_is_a_correlation():
-    a, b = Template(), Template()
-    a.pixels[:] = noise(np.random.default_rng(0), 24, 24)
-    assert a.likeness(b) == 0
-    assert a.likeness(a) == pytest.approx(1, abs=1e-3)
-    b.pixels[:] = 255 - a.pixels
-    assert a.likeness(b) == pytest.approx(-1, abs=1e-3)
+def test_side_light_and_a_hand_barely_move_the_match_or_count_as_a_change():
+    pose, template = Pose(160 + 120j, 100 + 0j), Template()
+    template.cut(waves(pose), [pose])
+    luma = np.uint8(waves(pose).planes[0] * np.linspace(0.5, 1.2, 320))
+    luma[:, 185:] = 150
+    match = Template().align(Frame((luma, luma, luma), "rgb"), template, Pose(162 + 119j, 100 + 0j))
+    assert abs(match.pose.centre - pose.centre) < 1
+    assert match.misfit < 4
+
+
+def test_another_picture_is_unlike_and_a_misfit():
+    pose, template = Pose(160 + 120j, 100 + 0j), Template()
+    template.cut(waves(pose), [pose])
+    match = Template().align(Frame.from_rgb(noise(np.random.default_rng(0), 240, 320, 3)), template, pose)
+    assert abs(match.likeness) < 0.4
+    assert match.misfit > 7
 
 
 def test_wrong_arguments_are_refused():

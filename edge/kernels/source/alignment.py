@@ -1,4 +1,7 @@
-"""Moves a window until its crop matches an earlier one (Lucas and Kanade), to a small fraction of a pixel."""
+"""Moves a window until its crop matches an earlier one (Lucas and Kanade), to a small fraction of a pixel.
+
+The fit also allows for brightness, contrast and side light, and ignores what it cannot explain, such as a hand.
+"""
 
 import math
 
@@ -26,61 +29,96 @@ from edge.kernels.source.language import (
 )
 
 SIDE = 24
-CELLS = SIDE * SIDE
 # Only the rows that hold the face are compared.
 FIRST, COUNT = 4 * SIDE, 16 * SIDE
-TERMS = 5  # how the crop changes with x, y, scale and tilt, then how it differs from the template
-TERMS_SIZE, SYSTEM_SIZE = TERMS * COUNT, 4 * TERMS
-MOST_STEPS = 5
-SETTLED = 0.2  # crop pixels. A step this small is as good as exact, so no further crop is cut.
-OUTLIER_SHIFT = 6  # a difference of 2⁶ levels is a hand or a blink, and has no weight
+# How the crop changes with each parameter, and then how it differs from the template. All are Q2 levels, within ±1024.
+X, Y, SCALE, TILT, BRIGHTNESS, CONTRAST, SLOPE_X, SLOPE_Y, DIFFERENCE, TERMS = range(10)
+PARAMETERS = DIFFERENCE
+TERMS_SIZE, SYSTEM_SIZE = TERMS * COUNT, PARAMETERS * TERMS
+MOST_CUTS = 5
+SETTLED = 0.3  # crop pixels. The linear model is good for a step this small, so no further crop is cut.
+# A residual of 2ⁿ Q2 levels has no weight: loosely while the window is still moving, then strictly.
+LOOSE, STRICT = 9, 7
+HEED = 0.7  # differences over two pixels understate a gradient, so a whole step would overshoot
+DAMPING = 2000.0  # keeps a flat crop still
 
 _DOWN, _ACROSS = (np.indices((SIDE, SIDE)).reshape(2, -1)[:, FIRST : FIRST + COUNT] * 2 - (SIDE - 1)).astype(np.int16)
 ACROSS, DOWN = _ACROSS.copy(), _DOWN.copy()  # half pixels from the centre
 # Q7. It leaves out the background, and favours eyes and nose over the mouth.
-TAPER = np.round(128 * np.clip(3 * (1 - (ACROSS / 14) ** 2 - ((DOWN + 1) / 15.5) ** 2), 0, 1)).astype(np.int16)
+TAPER = np.round(128 * np.clip(3 * (1 - (ACROSS / 12.5) ** 2 - ((DOWN + 1) / 14.5) ** 2), 0, 1)).astype(np.int16)
 
 
 @inline
 def linearise(template: U8, crop: U8, terms: I16) -> None:
-    """Fill the TERMS rows, each scaled by the root of Tukey's weight. No value is above 1024."""
     for i in range(COUNT):
         j = FIRST + i
-        difference = minus(i16(template[j]), crop[j])
-        size = min(abs(difference), i16(1 << OUTLIER_SHIFT))
-        trust = minus(i16(128), shift_right(times(size, size), 2 * OUTLIER_SHIFT - 7))
-        weight = times(trust, TAPER[i])  # Q14
         # The mean gradient of both pictures converges faster than that of either.
         x = minus(plus(i16(template[j + 1]), crop[j + 1]), plus(i16(template[j - 1]), crop[j - 1]))
         y = minus(plus(i16(template[j + SIDE]), crop[j + SIDE]), plus(i16(template[j - SIDE]), crop[j - SIDE]))
-        x, y = high_product(shift_left(x, 2), weight), high_product(shift_left(y, 2), weight)
-        terms[i], terms[COUNT + i] = x, y
-        terms[2 * COUNT + i] = shift_right(plus(times(x, ACROSS[i]), times(y, DOWN[i])), 4)
-        terms[3 * COUNT + i] = shift_right(minus(times(y, ACROSS[i]), times(x, DOWN[i])), 4)
-        terms[4 * COUNT + i] = high_product(plus(shift_left(difference, 4), 2), weight)
+        terms[X * COUNT + i], terms[Y * COUNT + i] = x, y
+        terms[SCALE * COUNT + i] = shift_right(plus(times(x, ACROSS[i]), times(y, DOWN[i])), 4)
+        terms[TILT * COUNT + i] = shift_right(minus(times(y, ACROSS[i]), times(x, DOWN[i])), 4)
+        terms[BRIGHTNESS * COUNT + i], terms[CONTRAST * COUNT + i] = 256, shift_left(minus(i16(crop[j]), 128), 2)
+        terms[SLOPE_X * COUNT + i], terms[SLOPE_Y * COUNT + i] = shift_left(ACROSS[i], 4), shift_left(DOWN[i], 4)
+        terms[DIFFERENCE * COUNT + i] = shift_left(minus(i16(template[j]), crop[j]), 2)
 
 
 @inline
-def least_squares(terms: I16, step: F64) -> None:
-    """The four parameters, by elimination on the normal equations. The damping keeps a flat crop still."""
-    system = scratch(f64, SYSTEM_SIZE)
-    for row in range(4):
+def residuals(terms: I16, step: F64, sizes: I16) -> None:
+    """How much of each difference the step leaves unexplained."""
+    for i in range(COUNT):
+        sizes[i] = plus(terms[DIFFERENCE * COUNT + i], -PARAMETERS // 2)  # offsets the roundings down
+    for term in range(PARAMETERS):
+        q12 = i16(min(max(4096 * step[term], -8192.0), 8192.0))
+        for i in range(COUNT):
+            sizes[i] = minus(sizes[i], high_product(shift_left(terms[term * COUNT + i], 4), q12))
+    for i in range(COUNT):
+        sizes[i] = max(sizes[i], minus(i16(0), sizes[i]))
+
+
+@inline
+def refit(terms: I16, sizes: I16, cutoff: int, step: F64) -> None:
+    """Least squares with Tukey's weights, by elimination on the normal equations."""
+    weights, weighted, system = scratch(i16, COUNT), scratch(i16, TERMS_SIZE), scratch(f64, SYSTEM_SIZE)
+    for i in range(COUNT):
+        size = shift_right(min(sizes[i], i16(1 << cutoff)), cutoff - 7)
+        weights[i] = times(minus(i16(128), shift_right(times(size, size), 7)), TAPER[i])  # the root of the weight, Q14
+    for term in range(TERMS):
+        for i in range(COUNT):
+            weighted[term * COUNT + i] = high_product(plus(shift_left(terms[term * COUNT + i], 2), 2), weights[i])
+    for row in range(PARAMETERS):
         for column in range(row, TERMS):
-            system[row * TERMS + column] = dot(at(terms, row * COUNT), at(terms, column * COUNT), COUNT)
-        system[row * TERMS + row] += 2000.0
-    for pivot in range(4):
-        for row in range(pivot + 1, 4):
+            system[row * TERMS + column] = dot(at(weighted, row * COUNT), at(weighted, column * COUNT), COUNT)
+        system[row * TERMS + row] += DAMPING
+    for pivot in range(PARAMETERS):
+        for row in range(pivot + 1, PARAMETERS):
             factor = system[pivot * TERMS + row] / system[pivot * TERMS + pivot]
             for column in range(row, TERMS):
                 system[row * TERMS + column] -= factor * system[pivot * TERMS + column]
-    for row in range(3, -1, -1):
-        rest = system[row * TERMS + 4]
-        for column in range(row + 1, 4):
+    for row in range(PARAMETERS - 1, -1, -1):
+        rest = system[row * TERMS + DIFFERENCE]
+        for column in range(row + 1, PARAMETERS):
             rest -= system[row * TERMS + column] * step[column]
         step[row] = rest / system[row * TERMS + row]
+    residuals(terms, step, sizes)
 
 
-@export
+@inline
+def misfit(sizes: I16) -> float:
+    """About the median residual over the face, in levels: it grows when the face turns, but not for a hand."""
+    under, taper, whole, low, high = scratch(i16, COUNT), scratch(i16, COUNT), 0, 0, 128
+    for i in range(COUNT):
+        taper[i] = TAPER[i]
+        whole += TAPER[i]
+    while high - low > 1:
+        middle = (low + high) // 2
+        for i in range(COUNT):
+            under[i] = sizes[i] < i16(middle)
+        low, high = (middle, high) if 2 * dot(under, taper, COUNT) < whole else (low, middle)
+    return low / 4
+
+
+@inline
 def likeness(template: U8, crop: U8) -> int:
     """The correlation of two crops over the face, in Q16."""
     a, b, weights = scratch(i16, COUNT), scratch(i16, COUNT), scratch(i16, COUNT)
@@ -93,19 +131,38 @@ def likeness(template: U8, crop: U8) -> int:
     return int(65536 * (total * dot(a, b, COUNT) - sum_a * sum_b) / math.sqrt(spreads + 1))
 
 
+@inline
+def is_settled(step: F64) -> bool:
+    return bool(max(abs(step[X]), abs(step[Y]), abs(step[SCALE]) / 2, abs(step[TILT]) / 2) < SETTLED)
+
+
 @export
 def align(frame: I64, template: U8, window: F64, crop: U8) -> int:
-    """Move `window` onto what `template` shows, leave its last crop in `crop`, and return their `likeness`."""
-    terms, step = scratch(i16, TERMS_SIZE), scratch(f64, 4)
-    for _ in range(MOST_STEPS):
-        cut_crop(frame, window, SIDE, crop)
+    """Move `window` onto what `template` shows, and leave its last crop in `crop`.
+
+    Returns their `likeness`, and after the window's four numbers writes the four at which that crop was cut, then
+    their `misfit`.
+    """
+    terms, sizes, step = scratch(i16, TERMS_SIZE), scratch(i16, COUNT), scratch(f64, PARAMETERS)
+    cut = at(window, 4)
+    for _ in range(MOST_CUTS):
+        for i in range(4):
+            cut[i] = window[i]
+        cut_crop(frame, cut, SIDE, crop)
         linearise(template, crop, terms)
-        least_squares(terms, step)
-        x, y, scale, tilt = step[0] / SIDE, step[1] / SIDE, 1 + step[2] / 8, step[3] / 8
-        across, down = window[2], window[3]
-        window[0] += across * x - down * y
-        window[1] += down * x + across * y
+        for term in range(PARAMETERS):
+            step[term] = 0.0
+        residuals(terms, step, sizes)
+        for cutoff in range(LOOSE, STRICT - 1, -1):
+            refit(terms, sizes, cutoff, step)
+            if max(abs(step[X]), abs(step[Y])) > 2 * SETTLED:
+                break
+        x, y = HEED * step[X] / SIDE, HEED * step[Y] / SIDE
+        scale, tilt = 1 + HEED * step[SCALE] / 8, HEED * step[TILT] / 8
+        across, down = cut[2], cut[3]
+        window[0], window[1] = cut[0] + across * x - down * y, cut[1] + down * x + across * y
         window[2], window[3] = across * scale - down * tilt, down * scale + across * tilt
-        if max(abs(step[0]), abs(step[1]), abs(step[2]) / 2, abs(step[3]) / 2) < SETTLED:
+        if is_settled(step):
             break
+    window[8] = misfit(sizes)
     return likeness(template, crop)
