@@ -37,8 +37,7 @@ class PiCamera(Source):
     def __init__(self, settings: CameraSettings, *, wait: bool = False) -> None:
         self._settings = settings
         self.mirrored = settings.mirror
-        self.view = f"camera {settings.number}, {settings.width}x{settings.height}, turned {settings.rotation}"
-        self.view += ", mirrored" * settings.mirror
+        self.view = "no camera yet"
         #: Why no frames are coming; None while they are.
         self.fault: str | None = None
         self._stream: Stream | None = None
@@ -122,6 +121,9 @@ class PiCamera(Source):
     def _adopt(self, stream: Stream) -> None:
         self._stream, self._since = stream, time.monotonic()
         self._metering = Metering(stream.limits, stream.frame_us)
+        number, rotation = self._settings.number, self._settings.rotation
+        self.view = f"camera {number}: {stream.name}" + f", turned {rotation}" * bool(rotation)
+        self.view += ", mirrored" * self.mirrored
 
     def _failed(self, error: UnavailableError) -> None:
         self.fault, self._since = str(error), time.monotonic()

@@ -45,7 +45,7 @@ class Stream:
     """An open, running camera. It raises `UnavailableError` if it cannot become one."""
 
     def __init__(self, settings: CameraSettings) -> None:
-        self._picamera2 = _import_picamera2()
+        self._picamera2 = import_picamera2()
         cameras = self._picamera2.Picamera2
         self._job: Any = None
         self._lent = ExitStack()
@@ -99,6 +99,7 @@ class Stream:
         self._matrix = _MATRICES.get(space.ycbcrEncoding.name, "bt601")
         self._full_range = space.range.name == "Full"
         self._width, self._height = granted["main"]["size"]
+        self.name = f"{camera.camera_properties.get('Model', 'unnamed')} at {self._width}x{self._height}"
 
         #: Each control that the camera advertises, with its (least, most, default).
         self.limits: dict[str, tuple[Any, ...]] = camera.camera_controls
@@ -129,10 +130,13 @@ class Stream:
     def close(self) -> None:
         self._lent.close()
         self._camera.cancel_all_and_flush()  # or stopping would wait behind a capture that never ends
+        self._camera.stop()
+        # picamera2 would unmap the buffers under a frame that is still held. Now each goes with its last frame.
+        self._camera.allocator.mapped_buffers.clear()
         self._camera.close()
 
 
-def _import_picamera2() -> Any:
+def import_picamera2() -> Any:
     # Both would repeat a fault at every attempt. It is reported once, by the error that follows.
     os.environ.setdefault("LIBCAMERA_LOG_LEVELS", "*:FATAL")
     logging.getLogger("picamera2").setLevel(logging.CRITICAL)

@@ -8,7 +8,7 @@ from edge.settings_base import Table
 
 
 class CameraSettings(Table, frozen=True):
-    """The Pi camera. Calibrate again after changing its number, size, rotation or mirroring."""
+    """The Pi camera. Calibrate again after changing it, its size, its rotation or its mirroring."""
 
     number: Annotated[int, Meta(ge=0, le=7, description="Which camera, as `rpicam-hello --list-cameras` counts.")] = 0
     width: Annotated[int, Meta(ge=160, le=1920, description="The whole view is scaled to fit this many pixels.")] = 640
