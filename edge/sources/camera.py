@@ -1,5 +1,6 @@
 """The Pi camera as a source: it meets every deadline, whether the camera runs, stalls or is missing."""
 
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -44,6 +45,7 @@ class PiCamera(Source):
         self._opening: Future[Stream] | None = None
         self._shot: Shot | None = None
         self._timestamp = 0.0
+        self._since = 0.0  # when the last frame came, or the last attempt to open began or ended
         self._failures = 0
         self._drivers = _drivers()
         try:
@@ -55,7 +57,11 @@ class PiCamera(Source):
 
     def __iter__(self) -> Iterator[Capture]:
         while True:
-            self._shot = self._shoot(self._stream) if self._stream else self._await_stream()
+            self._shot = None
+            if self._stream:
+                self._shoot(self._stream)
+            else:
+                self._await_stream()
             frame, taken = None, time.monotonic()
             if self._shot:
                 # On a Pi, which never suspends, the sensor's clock is that of time.monotonic.
@@ -81,13 +87,16 @@ class PiCamera(Source):
         if stream:
             stream.close()
 
-    def _shoot(self, stream: Stream) -> Shot | None:
-        if shot := stream.shoot(DEADLINE):
+    def _shoot(self, stream: Stream) -> None:
+        try:
+            self._shot = stream.shoot(DEADLINE)
+        except (RuntimeError, OSError):  # libcamera has dropped the camera
+            self._since = -math.inf
+        if self._shot:
             self.fault, self._since, self._failures = None, time.monotonic(), 0
         elif time.monotonic() - self._since > STALL:
             self.fault = "the camera has stopped giving frames: switch off and check its cable"
             self._reopen()
-        return shot
 
     def _await_stream(self) -> None:
         if not self._opening:
@@ -105,13 +114,16 @@ class PiCamera(Source):
 
     def _reopen(self) -> None:
         """Close and open on a thread that may be abandoned, since either can block."""
+        if _drivers() != self._drivers:
+            raise UnavailableError("the camera's drivers have changed, which takes a restart")
         stalled, self._stream, self._since = self._stream, None, time.monotonic()
         opening = self._opening = Future[Stream]()
 
         def work() -> None:
             try:
                 if stalled:
-                    stalled.close()
+                    with suppress(RuntimeError, OSError):  # opening will say whether it matters
+                        stalled.close()
                 opening.set_result(Stream(self._settings))
             except Exception as error:
                 opening.set_exception(error)
@@ -128,7 +140,7 @@ class PiCamera(Source):
     def _failed(self, error: UnavailableError) -> None:
         self.fault, self._since = str(error), time.monotonic()
         self._failures += not isinstance(error, NoCameraError)
-        if self._failures >= ATTEMPTS or _drivers() != self._drivers:
+        if self._failures >= ATTEMPTS:
             raise error
 
 

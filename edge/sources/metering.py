@@ -40,15 +40,16 @@ class Metering:
     def __init__(self, limits: Mapping[str, tuple[Any, ...]], frame_us: int) -> None:
         self._limits, self._frame_us = limits, frame_us
         self._face: Face | None = None
-        self._seen = self._missed = self._measured = -math.inf
+        self._seen = self._measured = -math.inf
+        self._locked, self._changed = False, 0.0  # whether there is a face, and since when that has been so
         self._manual = self._balance_held = False
 
     def update(self, frame: Frame, sample: Sample, metadata: Mapping[str, Any], time: float) -> Controls:
         """The controls to change after this frame: usually none."""
         if sample.face:
             self._face, self._seen = sample.face, time
-        if not sample.face or self._missed == -math.inf:
-            self._missed = time
+        if sample.valid != self._locked:
+            self._locked, self._changed = sample.valid, time
         if time - self._measured < PERIOD:
             return {}
         self._measured = time
@@ -80,8 +81,7 @@ class Metering:
         return {"ExposureTime": time_us, "AnalogueGain": float(min(max(exposure / time_us, least_gain), most_gain))}
 
     def _white_balance(self, time: float) -> Controls:
-        last_agreed = self._seen if self._balance_held else self._missed
-        if "AwbEnable" not in self._limits or time - last_agreed < SETTLE:
+        if "AwbEnable" not in self._limits or self._balance_held == self._locked or time - self._changed < SETTLE:
             return {}
-        self._balance_held = not self._balance_held
+        self._balance_held = self._locked
         return {"AwbEnable": not self._balance_held}

@@ -1,6 +1,7 @@
 """The one adapter to picamera2: a running camera, from opening to closing."""
 
 import logging
+import math
 import os
 from contextlib import ExitStack
 from typing import Any, NamedTuple
@@ -77,9 +78,9 @@ class Stream:
             mode = full_field_mode(camera.sensor_modes, settings)
             sensor = {"output_size": mode["size"], "bit_depth": mode["bit_depth"]}
             # Any other shape than the sensor's would be cropped from it.
-            width, height = mode["size"]
-            scale = min(settings.width / width, settings.height / height)
-            size = (round(width * scale), round(height * scale))
+            shape = mode["size"][0] / mode["size"][1]
+            if not math.isclose(shape, settings.width / settings.height, rel_tol=0.01):
+                size = (min(size[0], round(size[1] * shape)), min(size[1], round(size[0] / shape)))
         camera.configure(
             camera.create_video_configuration(
                 main={"size": (size[0] & ~1, size[1] & ~1), "format": "YUV420"},

@@ -54,7 +54,7 @@ def test_the_doctor_passes_the_pins_and_the_port():
 
 
 def test_the_policy_refuses_a_device_that_it_does_not_list():
-    os.mknod("/dev/unlisted", stat.S_IFCHR | 0o666, os.stat("/dev/kmsg").st_rdev)
+    os.mknod("/dev/unlisted", stat.S_IFCHR | 0o666, Path("/dev/kmsg").stat().st_rdev)
     join = f"echo $$ >/sys/fs/cgroup{unit('ControlGroup')}/cgroup.procs"
     run("sh", "-ec", ": </dev/unlisted")
     run("sh", "-ec", f"{join}; : </dev/gpiochip0")

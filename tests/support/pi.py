@@ -1,0 +1,22 @@
+"""The files of a Pi that skintrack looks at, under a folder."""
+
+from edge.service.card import Card
+
+CONFIG = "dtparam=audio=on\n[cm4]\notg_mode=1\n"
+CMDLINE = "console=serial0,115200 console=tty1 root=PARTUUID=5c1a7ac4-02 rootwait\n"
+
+
+def put(root, name, text):
+    path = root / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def make_card(root):
+    put(root, "boot/firmware/config.txt", CONFIG)
+    put(root, "boot/firmware/cmdline.txt", CMDLINE)
+    put(root, "sys/class/leds/ACT/trigger", "none timer [mmc0] heartbeat\n")
+    for folder in ("run", "var/lib/skintrack"):
+        (root / folder).mkdir(parents=True)
+    return Card(root)
