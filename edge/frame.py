@@ -1,7 +1,7 @@
 """A picture as the kernels read it: three 8-bit planes, wherever they already lie in memory."""
 
 import struct
-from functools import cache
+from functools import cache, cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -28,7 +28,10 @@ class Frame:
         full_range: whether Y spans 0-255 rather than 16-235.
     """
 
-    __slots__ = ("full_range", "height", "layout", "matrix", "planes", "width")
+    width: int
+    height: int
+    matrix: Matrix
+    full_range: bool
 
     def __init__(self, planes: tuple[Pixels, Pixels, Pixels], matrix: Matrix, full_range: bool = True) -> None:
         a, b, c = planes
@@ -39,17 +42,11 @@ class Frame:
         wanted = ((height + halved) >> halved, (width + halved) >> halved)
         if b.shape != wanted or c.shape != wanted:
             raise InputError(f"planes of {a.shape} need two more of {wanted}, not {b.shape} and {c.shape}")
-        # The crop kernel finds a pixel by one 32-bit offset, which for RGB serves all three planes.
-        rows, columns = a.strides
-        if abs(rows) * height + abs(columns) * width >= 1 << 31 or not (halved or a.strides == b.strides == c.strides):
-            raise InputError("a plane must span under 2 GiB, and R, G and B must have the same strides")
-        self.planes, self.matrix, self.full_range = planes, matrix, full_range
-        self.width: int = width
-        self.height: int = height
-        #: The frame for kernels; `edge.kernels.source.reading` names the fields.
-        self.layout = _GEOMETRY.pack(
-            width, height, halved, a.ctypes.data, *a.strides, b.ctypes.data, *b.strides, c.ctypes.data, *c.strides
-        ) + _conversion(matrix, full_range)
+        if not (halved or a.strides == b.strides == c.strides):
+            raise InputError("the planes of R, G and B must have the same strides")
+        self.planes = planes
+        geometry = (a.ctypes.data, *a.strides, b.ctypes.data, *b.strides, c.ctypes.data, *c.strides)
+        self._describe(a, width, height, matrix, full_range, geometry)
 
     @classmethod
     def from_rgb(cls, array: Pixels) -> Self:
@@ -57,7 +54,9 @@ class Frame:
         _require_pixels(array, 3, "an RGB frame")
         if array.shape[2] != 3:
             raise InputError(f"an RGB frame has the shape (height, width, 3), not {array.shape}")
-        return cls((array[..., 0], array[..., 1], array[..., 2]), "rgb")
+        (height, width, _), (row, column, channel), red = array.shape, array.strides, array.ctypes.data
+        geometry = red, row, column, red + channel, row, column, red + 2 * channel, row, column
+        return cls.__new__(cls)._describe(array, width, height, "rgb", True, geometry)
 
     @classmethod
     def from_yuv420(
@@ -73,8 +72,20 @@ class Frame:
             )
         if not array.flags.c_contiguous:
             raise InputError("a YUV420 frame must be contiguous: pass the whole array, padding included")
-        chroma = array[height:].reshape(2, height // 2, stride // 2)[:, :, : width // 2]
-        return cls((array[:height, :width], chroma[0], chroma[1]), matrix, full_range)
+        if matrix == "rgb":
+            raise InputError("a YUV420 frame needs a YUV matrix")
+        y, quarter, half = array.ctypes.data, height * stride // 4, stride // 2
+        geometry = y, stride, 1, y + 4 * quarter, half, 1, y + 5 * quarter, half, 1
+        return cls.__new__(cls)._describe(array, int(width), int(height), matrix, full_range, geometry)
+
+    @cached_property
+    def planes(self) -> tuple[Pixels, Pixels, Pixels]:
+        """Views of the three planes. Tracking never needs them, so a wrapped array is only sliced on demand."""
+        array, width, height = self._array, self.width, self.height
+        if self.matrix == "rgb":
+            return array[..., 0], array[..., 1], array[..., 2]
+        u, v = array[height:].reshape(2, height // 2, -1)[:, :, : width // 2]
+        return array[:height, :width], u, v
 
     def turned(self, clockwise: int, mirror: bool = False) -> Self:
         """A view of this frame rotated by a multiple of 90 degrees, and then mirrored left to right."""
@@ -85,6 +96,21 @@ class Frame:
         """This frame in memory of its own, to keep after the camera has taken its buffer back."""
         a, b, c = (plane.copy() for plane in self.planes)
         return type(self)((a, b, c), self.matrix, self.full_range)
+
+    def _describe(
+        self, array: Pixels, width: int, height: int, matrix: Matrix, full_range: bool, geometry: tuple[int, ...]
+    ) -> Self:
+        """`geometry` is each plane's address, row stride and column stride."""
+        if abs(geometry[1]) * height + abs(geometry[2]) * width >= 1 << 31:  # the crop kernel's offsets are 32 bits
+            raise InputError("a plane must span less than 2 GiB")
+        self._array, self.width, self.height, self.matrix, self.full_range = array, width, height, matrix, full_range
+        #: The frame for kernels; `edge.kernels.source.reading` names the fields.
+        self.layout = _GEOMETRY.pack(width, height, matrix != "rgb", *geometry) + _conversion(matrix, full_range)
+        return self
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        """`layout` holds addresses, so a pickled or deep-copied frame must be described anew."""
+        return type(self), (tuple(np.ascontiguousarray(plane) for plane in self.planes), self.matrix, self.full_range)
 
 
 def require_video_size(width: int, height: int) -> None:

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -67,3 +69,11 @@ def test_a_copy_outlives_the_buffer():
     copy = Frame.from_yuv420(array, 4, 4).copy()
     array[:] = 0
     assert all((plane == 100).all() for plane in copy.planes)
+
+
+def test_a_pickled_frame_reads_its_own_memory():
+    array = np.full((6, 4), 100, np.uint8)
+    frame = Frame.from_yuv420(array, 4, 4)
+    before, restored = Grid.of(frame).rgb, pickle.loads(pickle.dumps(frame))
+    array[:] = 0
+    assert np.array_equal(Grid.of(restored).rgb, before)

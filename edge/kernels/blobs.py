@@ -1,6 +1,5 @@
 """Connected blobs of a grid's mask, with their moments."""
 
-import math
 from struct import Struct
 from typing import NamedTuple
 
@@ -36,12 +35,6 @@ class Moments(NamedTuple):
     bottom: int
     first_run: int
 
-    @property
-    def angle(self) -> float:
-        """Of the long axis, in degrees clockwise from horizontal."""
-        area, x, y, xx, xy, yy = self[:6]
-        return math.degrees(math.atan2(2 * (area * xy - x * y), area * (xx - yy) - x * x + y * y) / 2)
-
 
 class Blobs:
     """Finds the 8-connected blobs of one grid's mask, whose cells must be 0 or 1. Its memory is fixed.
@@ -50,39 +43,39 @@ class Blobs:
     """
 
     def __init__(self, grid: Grid) -> None:
-        self._grid, self._count = grid, 0
+        self.grid, self.runs = grid, 0
         self._spare = np.empty_like(grid.mask)
         self._runs = np.empty((grid.rows * ((grid.columns + 1) // 2), 5), np.int32)
         self._table = np.zeros((MOST_BLOBS, len(Moments._fields)), np.int64)
         self._spare_address = address(self._spare, np.uint8, grid.mask.shape)
-        self._runs_address = address(self._runs, np.int32, self._runs.shape)
+        self.runs_address = address(self._runs, np.int32, self._runs.shape)
         self._table_address = address(self._table, np.int64, self._table.shape)
         self._records = self._table.data.cast("B")
 
     def despeckle(self) -> None:
         """Remove specks and fill pinholes in the mask: a 3×3 majority vote."""
-        grid = self._grid
+        grid = self.grid
         _despeckle(grid.mask_address, grid.columns, grid.rows, self._spare_address)
 
     def label(self) -> None:
-        grid = self._grid
-        self._count = _label(grid.mask_address, grid.columns, grid.rows, self._runs_address)
+        grid = self.grid
+        self.runs = _label(grid.mask_address, grid.columns, grid.rows, self.runs_address)
 
     def largest(self, most: int, least_area: int = 1) -> list[Moments]:
         """Up to `most` blobs of at least `least_area` cells, largest first."""
         if not 0 <= most <= MOST_BLOBS or least_area < 1:
             raise InputError(f"can list 0 to {MOST_BLOBS} blobs of at least 1 cell, not {most} of {least_area}")
-        found = _measure(self._runs_address, self._count, least_area, most, self._table_address)
+        found = _measure(self.runs_address, self.runs, least_area, most, self._table_address)
         return list(map(Moments._make, _RECORD.iter_unpack(self._records[: found * _RECORD.size])))
 
     def paint(self, blob: Moments) -> Pixels:
         """A mask of this blob alone, good until the next call here."""
         self._spare.fill(0)
-        _paint(self._runs_address, self._count, max(blob.first_run, 0), self._grid.columns, self._spare_address)
+        _paint(self.runs_address, self.runs, max(blob.first_run, 0), self.grid.columns, self._spare_address)
         return self._spare
 
     def keep_touching(self, seeds: Pixels) -> None:
         """Clear from the grid's mask every blob with no cell that is set in `seeds`."""
-        grid = self._grid
+        grid = self.grid
         seeds_address = address(seeds, np.uint8, grid.mask.shape)
-        _keep_touching(self._runs_address, self._count, seeds_address, grid.columns, grid.mask_address)
+        _keep_touching(self.runs_address, self.runs, seeds_address, grid.columns, grid.mask_address)

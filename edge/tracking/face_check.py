@@ -42,6 +42,7 @@ class FaceCheck:
             (self._binding.bind_output, session.get_outputs()[0], self._output),
         ):
             bind(port.name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
+        session.run_with_iobinding(self._binding)
 
     def check(self, pose: Pose) -> Verdict:
         """The quick network on `crop`, which was cut at `pose`."""
@@ -73,6 +74,7 @@ class _Network:
     def __init__(self, name: str, folder: str, side: int, batch: int) -> None:
         self.session = open_network(name, folder, (1, side, side), (OUTPUTS,))
         self._input, self._crops = self.session.get_inputs()[0].name, Crops(batch, side)
+        self.session.run(None, {self._input: self._crops.pixels})  # the first run is slow, so no frame should have it
 
     def judge(self, frame: Frame, poses: Sequence[Pose]) -> list[Verdict]:
         self._crops.cut(frame, poses)

@@ -6,7 +6,7 @@ from edge.skin.prior import Prior
 from edge.tracking.view import View
 
 LEAST_SHARE = 0.2  # of the face that must be skin. A mask and glasses leave little.
-LEARN_EVERY = 6  # frames, while the light is steady
+LEARN_EVERY = 15  # frames, while the light is steady
 SLIPPING, FAILED = 0.93, 0.6  # of the share that the model covered when it last learnt
 GREY = 0.012  # in rg: skin this near to grey may be a picture with no colour
 

@@ -2,7 +2,7 @@
 
 from edge.frame import Frame
 from edge.kernels.crops import Pose, Template
-from edge.tracking.face_check import COVERED, LIKELY, FaceCheck, apart
+from edge.tracking.face_check import CONFIRMED, COVERED, LIKELY, FaceCheck, apart
 
 UNLIKE = 0.6  # likeness below which a template cannot be followed
 # Misfits. From SAME to CHANGED the network takes over from the template; at HOMELY the home template serves again.
@@ -10,6 +10,8 @@ SAME, HOMELY, CHANGED = 3.0, 5.6, 7.0
 AGREED = 0.2  # face widths by which the network may differ before the frame is in doubt
 PACE = 0.35  # the share of the network's correction that one frame takes in
 LEAST_PACE = 0.15
+# The network's verdict stands for a few frames, for as long as each matches the template as well as the one it saw.
+MOST_REST, ALIKE, LIKENESS_SLACK, MISFIT_SLACK = 3, 0.85, 0.04, 0.75
 MOMENTUM = 0.8
 HOME_EVERY, HOME_FOR = 3, 150  # frames between tries of the home template, and until it is given up
 
@@ -42,6 +44,8 @@ class Follower:
         #: From 0 while the face looks as its template does, to 1 when it has changed too much to go by.
         self.change = 0.0
         self._velocity, self._away = 0j, 0
+        self._error = self._stretch = 0j
+        self._least_likeness = self._most_misfit = 0.0
 
     def follow(self, frame: Frame, check: FaceCheck) -> bool:
         """Move to the face in this frame. False, with nothing moved, if there is any doubt."""
@@ -49,19 +53,25 @@ class Follower:
         window, cut, likeness, misfit = check.crop.align(frame, key.template, self.expected())
         if likeness < UNLIKE:
             return False
-        face, covered, measured = check.check(cut)
-        if face < LIKELY or covered > COVERED or apart(measured, window) > AGREED:
-            return False
-
         centre, across = window
-        self.change = change = min(max((misfit - SAME) / (CHANGED - SAME), 0.0), 1.0)
-        error = (measured.centre - centre) / across
-        if not change:
-            key.note(error)
+        change = 0.0 if misfit <= SAME else min((misfit - SAME) / (CHANGED - SAME), 1.0)
+        self._rest -= 1
+        if self._rest < 0 or likeness < self._least_likeness or misfit > self._most_misfit:
+            face, covered, measured = check.check(cut)
+            if face < LIKELY or covered > COVERED or apart(measured, window) > AGREED:
+                self._rest = 0
+                return False
+            self._error, self._stretch = (measured.centre - centre) / across, measured.across / across - 1
+            self._rest = MOST_REST if face >= CONFIRMED else 0
+            self._least_likeness, self._most_misfit = max(likeness - LIKENESS_SLACK, ALIKE), misfit + MISFIT_SLACK
+            if not change:
+                key.note(self._error)
+
+        self.change = change
         # A passing template is only as right as the network was when it was cut, so it never silences the network.
         heed, pace = (change, PACE) if key is home else (1.0, max(PACE * change, LEAST_PACE))
-        self._shift += pace * (heed * (error - home.bias) - self._shift)
-        self._zoom += pace * (1 + heed * (measured.across / across - 1) - self._zoom)
+        self._shift += pace * (heed * (self._error - home.bias) - self._shift)
+        self._zoom += pace * (1 + heed * self._stretch - self._zoom)
         self._velocity, self._window = centre - self._window.centre, window
         self.pose = Pose(centre + across * self._shift, across * self._zoom)
 
@@ -90,6 +100,6 @@ class Follower:
 
     def _use(self, key: Key, window: Pose, pose: Pose | None = None) -> None:
         """The pose then glides onto the window, if it is not there."""
-        self._key, self._window = key, window
+        self._key, self._window, self._rest = key, window, 0
         self.pose: Pose = pose or window
         self._shift, self._zoom = (self.pose.centre - window.centre) / window.across, self.pose.across / window.across

@@ -5,12 +5,11 @@ import math
 import numpy as np
 
 from edge.frame import Frame
-from edge.kernels.blobs import Moments
-from edge.sample import Face, Reason, State
+from edge.kernels.identity import BlobList
+from edge.sample import Blob, Face, Reason, State
 from edge.skin import uagm
 from edge.skin.prior import Prior
 from edge.skin.zhang import Zhang
-from edge.tracking.blob_list import BlobList
 from edge.tracking.light import light_fault
 from edge.tracking.view import View
 
@@ -22,9 +21,11 @@ LEAST_SUPPORT = 0.5  # of the proposed skin's largest blob, that the model must 
 class LargestBlob:
     """Zhang's mask proposes where skin is, UAGM fits it, and the model then learns from the largest blob only."""
 
+    CELLS_ACROSS = 160
+
     def __init__(self, zhang: Zhang, prior: Prior) -> None:
         self._zhang, self._prior = zhang, prior
-        self._list, self._frames = BlobList(), 0
+        self._list, self._frames = BlobList(1), 0
         self.state: State = "searching"
         self.model: uagm.SkinModel | None = None
 
@@ -40,10 +41,12 @@ class LargestBlob:
             fault = light_fault(grid.rgb[:, ::4, ::4])
             self.model = None if fault else uagm.fit(grid, view.blobs, grid.mask, self._prior)
             largest = self._follow(view)
-        for blob in self._list.update(largest, grid.step):
+        for blob in largest:
             self.state = "locked"
             return Face(blob.x, blob.y, round(math.sqrt(blob.area), 1), blob.id)
         grid.mask.fill(0)
+        view.blobs.label()
+        self._list.update(view.blobs, 1)  # the next blob is a new track
         self.model = None
         self.interrupt()
         return fault or "no skin"
@@ -66,10 +69,10 @@ class LargestBlob:
         else:
             model.learn(grid, person)
 
-    def _follow(self, view: View) -> list[Moments]:
+    def _follow(self, view: View) -> tuple[Blob, ...]:
         if self.model is None:
-            return []
+            return ()
         self.model.mark(view.grid)
         view.blobs.despeckle()
         view.blobs.label()
-        return view.blobs.largest(1, int(LEAST_SHARE * view.grid.mask.size) + 1)
+        return self._list.update(view.blobs, int(LEAST_SHARE * view.grid.mask.size) + 1)

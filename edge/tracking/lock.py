@@ -37,6 +37,8 @@ class Held:
 class FaceLock:
     """Decides in each frame whether the user's face is there. Any doubt makes that same frame invalid."""
 
+    CELLS_ACROSS = 80  # colour need only be coarse here, as the face's luma gives the fine position
+
     def __init__(self, check: FaceCheck, zhang: Zhang, prior: Prior, forget_after: float) -> None:
         self._check, self._zhang, self._prior, self._forget_after = check, zhang, prior, forget_after
         self.state: State = "searching"

@@ -5,10 +5,10 @@ import os
 
 from edge.errors import InputError
 from edge.frame import Frame, Pixels
+from edge.kernels.identity import BlobList
 from edge.sample import VERSION, Blob, Face, Reason, Sample, State
 from edge.skin.prior import load_prior
 from edge.skin.zhang import Zhang
-from edge.tracking.blob_list import BlobList
 from edge.tracking.face_check import FaceCheck
 from edge.tracking.largest import LargestBlob
 from edge.tracking.lock import FaceLock
@@ -39,14 +39,14 @@ class Tracker:
             if settings.follow == "face"
             else LargestBlob(zhang, prior)
         )
-        self._most_blobs, self._list = settings.blobs, BlobList()
+        self._list = BlobList(settings.blobs)
         self._boot, self._seq = boot or os.urandom(4).hex(), -1
         self._view: View | None = None
         self._size = 0, 0
 
     @property
     def mask(self) -> Pixels | None:
-        """The last frame's skin as 0 and 1, at most 160 cells across; the next frame overwrites it."""
+        """The last frame's skin as 0 and 1, in cells of several pixels; the next frame overwrites it."""
         return self._view.grid.mask if self._view else None
 
     def update(self, frame: Frame | Pixels, timestamp: float) -> Sample:
@@ -55,13 +55,13 @@ class Tracker:
             frame = Frame.from_rgb(frame)
         timestamp, view = _seconds(timestamp), self._view
         if view is None or self._size != (frame.width, frame.height):
-            view = self._view = View(frame.width, frame.height)
+            view = self._view = View(frame.width, frame.height, self._follower.CELLS_ACROSS)
             self._size = frame.width, frame.height
             self._follower.forget()
         view.grid.read(frame)
         found = self._follower.update(frame, view, timestamp)
         view.blobs.label()
-        blobs = self._list.update(view.blobs.largest(self._most_blobs, view.least_area), view.grid.step)
+        blobs = self._list.update(view.blobs, view.least_area)
         return self._sample(timestamp, found, blobs)
 
     def skip(self, timestamp: float, reason: Reason) -> Sample:

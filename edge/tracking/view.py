@@ -6,17 +6,15 @@ from edge.kernels.grid import Grid
 from edge.kernels.oval import Oval
 from edge.tracking.search import Windows
 
-CELLS_ACROSS = 160
-
 
 class View:
     """The working memory for frames of one size. Any size gives about as many cells, and so costs about the same."""
 
-    def __init__(self, width: int, height: int) -> None:
+    def __init__(self, width: int, height: int, cells_across: int) -> None:
         require_video_size(width, height)
-        step = -(-max(width, height) // CELLS_ACROSS)
+        step = -(-max(width, height) // cells_across)
         step += step > 1 and step & 1  # an even step falls on chroma samples
         self.grid = grid = Grid(width, height, min(step, width, height))
         self.blobs, self.oval, self.windows = Blobs(grid), Oval(grid), Windows(width, height, grid.step)
         #: Smaller blobs are noise.
-        self.least_area = max(grid.mask.size // 1000, 1)
+        self.least_area = max(grid.mask.size // 1000, 4)

@@ -65,10 +65,6 @@ def test_a_4k_blob_does_not_overflow():
     assert blob.xx == 2304 * sum(x * x for x in range(4096))
 
 
-def test_the_angle_is_clockwise_in_the_picture():
-    assert labelled(np.eye(9, dtype=bool))[1].largest(1)[0].angle == pytest.approx(45)
-
-
 def test_wrong_arguments_are_refused():
     _, blobs = labelled(np.ones((4, 4), bool))
     for call in (lambda: blobs.largest(65), lambda: blobs.largest(1, 0), lambda: blobs.keep_touching(np.ones((4, 4)))):

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Annotated, Any, Protocol, TypeVar, cast, get_args
 
 import numba
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -106,6 +107,19 @@ def _trailing_zeros(_: Any, word: Any) -> Any:
     return types.int64(u64), lambda _, builder, __, args: builder.cttz(args[0], cgutils.true_bit)
 
 
+def _prefetch(_: Any, base: Any) -> Any:
+    """`prefetch(bytes)`: start loading them into the cache. Any address will do."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        read, nearest_cache, data = (context.get_constant(types.int32, value) for value in (0, 3, 1))
+        kind = ir.FunctionType(ir.VoidType(), [args[0].type, *[read.type] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [args[0], read, nearest_cache, data])
+        return context.get_dummy_value()
+
+    return types.void(base), generate
+
+
 def _same_width(instruction: str) -> Callable[[int, int], int]:
     """An operation on two integers that takes, and wraps around in, the type of the first."""
 
@@ -117,6 +131,7 @@ def _same_width(instruction: str) -> Callable[[int, int], int]:
 
 plus, minus, times = _same_width("add"), _same_width("sub"), _same_width("mul")
 shift_left, shift_right = _same_width("shl"), _same_width("ashr")
+prefetch: Callable[[Pointer], None] = intrinsic(_prefetch)
 load_word: Callable[[Pointer], int] = intrinsic(_load_word)
 trailing_zeros: Callable[[int], int] = intrinsic(_trailing_zeros)
 at: Callable[[Pointer, int], Pointer] = intrinsic(_at)

@@ -11,6 +11,7 @@ from edge.kernels.source.language import (
     minus,
     plus,
     pointer,
+    prefetch,
     scratch,
     shift_left,
     shift_right,
@@ -21,6 +22,7 @@ from edge.kernels.source.language import (
 WIDTH, HEIGHT, HALVED, FIRST_PLANE, SECOND_PLANE, THIRD_PLANE = 0, 1, 2, 3, 6, 9
 BLACK, Y_GAIN, V_RED, U_GREEN, V_GREEN, U_BLUE = 12, 13, 14, 15, 16, 17
 CHUNK = 256
+CACHE_LINE = 64
 
 
 @inline
@@ -48,6 +50,11 @@ def gather(source: U8, stride: int, count: int, target: U8) -> None:
 def read_plane(plane: I64, halved: int, x: int, y: int, step: int, count: int, target: U8) -> None:
     """The plane's values under the pixels (x, y), (x + step, y) and so on."""
     row = pointer(u8, plane[0] + (y >> halved) * plane[1])
+    # The processor does not foresee rows that are skipped to, and a fresh frame is in no cache.
+    ahead, stride = at(row, (x >> halved) * plane[2] + 2 * (step >> halved) * plane[1]), plane[2] * step >> halved
+    if step > 1 and 0 < stride <= CACHE_LINE:
+        for line in range(stride * count // CACHE_LINE + 1):
+            prefetch(at(ahead, line * CACHE_LINE))
     if step & halved:
         for i in range(count):
             target[i] = row[((x + i * step) >> 1) * plane[2]]
