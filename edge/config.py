@@ -27,6 +27,7 @@ _SLIPS = (
     (r"[\u2018\u2019\u201c\u201d\u201e]", 'it has curly quotes: turn off smart quotes and type " again'),
     (r"[^\S \t]|[\u200b\ufeff]", "it has a no-break space or another invisible character: type the line again"),
     (r'=\s*".*\\', "it has a backslash: put the text between 'single quotes'"),
+    (r"^\s*```", "it is a code fence, pasted from a page: remove it"),
     (r"=\s*$", "it has no value after the ="),
     (r"=\s*-?\d+,\d", "it has a decimal comma: use a point"),
     (r"=\s*(?!true\b|false\b)[A-Za-z/]", 'text goes between "quotes", and yes and no are true and false'),
@@ -132,8 +133,9 @@ def _convert(setting: Setting, value: object, key: str) -> object:
     try:
         return msgspec.convert(value, setting.type)
     except msgspec.ValidationError as error:
-        later = "; is this file from a later release?" if key == "version" else ""
-        raise SettingsError(f"{key} must be {setting.allowed}{later}") from error
+        quoted = isinstance(value, str) and not isinstance(setting.default, str | tuple)
+        hint = "; is this file from a later release?" if key == "version" else ", without quotes" * quoted
+        raise SettingsError(f"{key} must be {setting.allowed}{hint}") from error
 
 
 def _home(key: str) -> str:

@@ -22,5 +22,10 @@ def state_folder() -> Path:
     return PI_STATE if PI_STATE.is_dir() else _user_folder("XDG_STATE_HOME", ".local/state")
 
 
+def typed_path(text: str | Path) -> Path:
+    """A path from the settings, where no shell has expanded the ~."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib's raises for a name such as ~1.mp4)
+
+
 def _user_folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default, "skintrack")

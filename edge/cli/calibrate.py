@@ -4,10 +4,12 @@ import time
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from edge.cli._daemon import POLL, config_option, overridden, running, source_option
 from edge.config import load_settings
 from edge.errors import SkintrackError
+from edge.outputs.settings import MqttSettings, PwmSettings, SerialSettings
 from edge.service.control import ask
 from edge.steering.report import STEPS, Report
 
@@ -18,7 +20,7 @@ from edge.steering.report import STEPS, Report
 def command(config: Path | None, source: str | None) -> None:
     """Measure the user's neutral position, tremor and reach.
 
-    It works through the daemon if that is running and no option is given. Otherwise it opens the source itself.
+    It works through the daemon if that is running and no --source is given. Otherwise it opens the source itself.
     """
     said = None
 
@@ -30,10 +32,13 @@ def command(config: Path | None, source: str | None) -> None:
             click.echo(f"{STEPS.index(progress.step) + 1}/{len(STEPS)} {said}")
         return report.mode != "calibrating"
 
-    if config or source or not running():
+    if source or not running():
         from edge.service.daemon import serve
 
-        settings = overridden(load_settings(config), source)
+        # Of the outputs it needs only the LED and the button.
+        settings = replace(
+            overridden(load_settings(config), source), mqtt=MqttSettings(), pwm=PwmSettings(), serial=SerialSettings()
+        )
         status = serve(settings, begin=lambda loop: loop.panel.send("calibrate"), until=guide)
     else:
         try:

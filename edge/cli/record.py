@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from edge.cli._daemon import POLL, config_option, mqtt_option, overridden, running, seconds_option, source_option
+from edge.cli._daemon import POLL, config_option, overridden, running, seconds_option, source_option
 from edge.config import load_settings
 from edge.errors import InputError, SkintrackError
 from edge.service.control import ask
@@ -20,22 +20,21 @@ from edge.service.status import RecordingStatus
 @click.argument("file", required=False, type=click.Path(path_type=Path))
 @config_option
 @source_option
-@mqtt_option
 @seconds_option
-def command(file: Path | None, config: Path | None, source: str | None, mqtt: str | None, seconds: float) -> None:
+def command(file: Path | None, config: Path | None, source: str | None, seconds: float) -> None:
     """Record what the camera sees and the button does, until Ctrl-C, for `skintrack track` to replay.
 
-    It asks the daemon, which disarms first, if that is running and no settings are given here. Otherwise it runs the
-    daemon itself. Without FILE the recording goes to record.folder.
+    It asks the daemon, which disarms first, if that is running and no --source is given. Otherwise it runs the
+    daemon itself, outputs and all. Without FILE the recording goes to record.folder.
     """
     if file and os.path.lexists(file):
         raise InputError(f"{file} exists already: choose another name")
     if file and not os.access(file.parent, os.W_OK):
         raise InputError(f"{file} cannot be made: its folder is missing or read-only")
-    if config or source or mqtt or not running():
+    if source or not running():
         from edge.service.daemon import serve
 
-        settings = overridden(load_settings(config), source, mqtt)
+        settings = overridden(load_settings(config), source)
         recording = serve(settings, seconds=seconds, begin=lambda loop: loop.record(file)).recording
     else:
         recording = _through_daemon(seconds)
@@ -56,8 +55,9 @@ def _through_daemon(seconds: float) -> RecordingStatus | None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     signal.signal(signal.SIGHUP, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        recording = ask("record").recording
-        click.echo("Recording. Steering is disarmed: arm it again to drive. Ctrl-C ends the recording.", err=True)
+        status = ask("record")
+        recording = status.recording
+        click.echo(f"Recording {status.view} until Ctrl-C. Steering is {status.steering.mode}.", err=True)
         end = time.monotonic() + seconds
         while recording and not recording.ended and time.monotonic() < end:
             time.sleep(POLL)

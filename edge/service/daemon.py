@@ -10,12 +10,11 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 
 from edge.config import Settings
 from edge.errors import UnavailableError
 from edge.outputs.hub import Outputs
-from edge.places import state_folder
+from edge.places import state_folder, typed_path
 from edge.service.control import ControlSocket
 from edge.service.journal import Journal
 from edge.service.loop import Loop
@@ -96,7 +95,7 @@ def open_source(settings: Settings) -> Source:
         case _:
             from edge.sources.video import VideoSource
 
-            return VideoSource(Path(settings.source).expanduser())
+            return VideoSource(typed_path(settings.source))
 
 
 def _stdout_takes_samples() -> bool:

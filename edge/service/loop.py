@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from edge.config import Settings
 from edge.outputs.hub import Outputs
 from edge.outputs.led import signal_for
+from edge.places import typed_path
 from edge.service.history import History
 from edge.service.notify import Watchdog
 from edge.service.panel import Command, Panel, Picture
@@ -37,7 +38,7 @@ class Loop:
         self._settings, self._source, self._state = settings, source, state
         # Trying a clip or the demo must not replace the calibration for the camera.
         default = state / ("calibration.json" if source.sensor else "trial-calibration.json")
-        self._profiles = ProfileStore(Path(settings.steering.profile or default).expanduser())
+        self._profiles = ProfileStore(typed_path(settings.steering.profile or default))
         self._pipeline = self._new_pipeline(halted=False)
         self._history, self._watchdog = History(), Watchdog()
         self._outputs: Outputs | None = None
@@ -86,7 +87,7 @@ class Loop:
 
             self._restart("another began")
         settings = self._settings
-        folder = Path(settings.record.folder or self._state / "recordings").expanduser()
+        folder = typed_path(settings.record.folder or self._state / "recordings")
         path = path or folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{self._pipeline.setup.boot}.skintrack"
         self._recorder = Recorder(path.absolute(), self._pipeline.setup, settings.camera, settings.record.max_megabytes)
 

@@ -60,10 +60,10 @@ class Pipeline:
         return sample
 
     def _repeats(self, frame: Frame) -> bool:
-        """A sensor's noise changes some of a thousand pixels in every frame, unless all of them are clipped."""
-        pixels = frame.planes[0][frame.height // 16 :: frame.height // 8 or 1, :: frame.width // 160 or 1]
+        """A sensor's noise changes some pixel of four rows in every frame, unless all of them are clipped."""
+        pixels = frame.planes[0][frame.height // 8 :: frame.height // 4 or 1, :: frame.width // 160 or 1]
         fingerprint = pixels.tobytes()
         if fingerprint not in self._recent:
             self._recent.append(fingerprint)
             return False
-        return bool(pixels.max() > _BLACK and pixels.min() < _WHITE)
+        return bool(((pixels > _BLACK) & (pixels < _WHITE)).any())

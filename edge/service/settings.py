@@ -13,4 +13,4 @@ class RecordSettings(Table, frozen=True):
     folder: Annotated[str, Meta(description="Where they go. Empty for recordings in the state folder.")] = ""
     max_megabytes: Annotated[
         int, Meta(ge=1, le=1_000_000, description="A recording ends before it grows past this size.")
-    ] = 500
+    ] = 2000

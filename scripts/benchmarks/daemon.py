@@ -63,12 +63,18 @@ class Rig:
         frames = [scene.frame(USER._replace(x=USER.x + lean)) for lean in leans]
         arrays = [np.concatenate(frame.planes, axis=None).reshape(-1, frame.width) for frame in frames]
         np.save(folder / "frames.npy", arrays)
+        # An installed package has its bytecode ready. A first run makes it, outside the checkout.
+        self._bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+        subscriber = broker.subscribe("skintrack/+/sample")
+        with self.daemon("paced"):
+            wait_for(subscriber.samples, timeout=120)
+        subscriber.client.disconnect()
 
     @contextmanager
     def daemon(self, pace: str) -> Iterator[int]:
         """Gives its process id."""
         command = [sys.executable, "-m", "scripts.benchmarks.ready_daemon", str(self.folder / "frames.npy"), pace]
-        environment = os.environ | {"STATE_DIRECTORY": str(self.folder)}
+        environment = os.environ | {"STATE_DIRECTORY": str(self.folder)} | self._bytecode
         command += ["--config", str(self.folder / "settings.toml")]
         quiet = subprocess.DEVNULL
         with subprocess.Popen(

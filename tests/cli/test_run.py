@@ -91,7 +91,7 @@ def test_a_terminal_gets_a_status_line_and_no_samples(clip, start):
     ours, theirs = pty.openpty()
     process, shown = start("run", "--source", clip, stdout=theirs, stderr=theirs), b""
     os.close(theirs)
-    with suppress(OSError), open(ours, "rb", 0) as terminal:
+    with suppress(OSError), os.fdopen(ours, "rb", 0) as terminal:
         while block := terminal.read(4096):
             shown += block
     assert process.wait() == 0
@@ -121,7 +121,7 @@ def test_systemd_hears_why_it_could_not_start(tmp_path, systemd):
     [
         (["run"], os.EX_UNAVAILABLE, "camera"),
         (["calibrate"], os.EX_UNAVAILABLE, "camera"),
-        (["run", "--source", "missing.mp4"], os.EX_DATAERR, "missing.mp4: no such file"),
+        (["run", "--source", "~missing.mp4"], os.EX_DATAERR, "~missing.mp4: no such file"),
         (["run", "--source", "demo", "--mqtt", "http://127.0.0.1"], os.EX_CONFIG, "mqtt://HOST:PORT"),
         (["run", "--source", "demo", "--web", "nonsense"], os.EX_CONFIG, "HOST:PORT"),
         (["record", __file__, "--source", "demo"], os.EX_DATAERR, "exists already"),
