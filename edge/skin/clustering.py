@@ -11,7 +11,7 @@ from edge.kernels.chroma import BINS, Gaussian
 from edge.kernels.clusters import Histogram, compete, partition, peaks
 
 K_MAX = 7
-LEAST_SHARE = 0.05  # of the largest cluster
+LEAST_SHARE = 0.05  # of the largest cluster. A smaller one is a sprinkling, as along an edge.
 
 
 class Cluster(NamedTuple):
@@ -70,9 +70,9 @@ def trace_ratio(clusters: list[Cluster]) -> float:
     return (b_rr + b_gg) / (w_rr + w_gg)
 
 
-def skin_class(clusters: list[Cluster], prototype: tuple[float, float]) -> Cluster:
-    """Eq. 21: the cluster nearest to the prototype of skin, unless it is only a sprinkling, as along an edge."""
-    least = LEAST_SHARE * max(cells for cells, _ in clusters)
+def skin_class(clusters: list[Cluster], prototype: tuple[float, float], least_share: float = LEAST_SHARE) -> Cluster:
+    """Eq. 21: the cluster nearest to the prototype of skin, of those with `least_share` of the largest's cells."""
+    least = least_share * max(cells for cells, _ in clusters)
     return min(
         (cluster for cluster in clusters if cluster.cells >= least),
         key=lambda cluster: math.dist(cluster.gaussian[:2], prototype),

@@ -10,7 +10,7 @@ from edge.kernels.adaptation import predict
 from edge.kernels.blobs import Blobs
 from edge.kernels.chroma import Classifier, Colour, Gaussian, colour_of, rg_histogram
 from edge.kernels.grid import Grid
-from edge.skin.clustering import main_colours, skin_class
+from edge.skin.clustering import LEAST_SHARE, main_colours, skin_class
 from edge.skin.prior import Prior
 
 Z = 3  # past models that are mixed
@@ -63,12 +63,12 @@ class SkinModel:
         self._classifier = Classifier(gaussian, self.radius, max(DARKEST, int(SHADOW * light)))
 
 
-def initial_model(grid: Grid, region: Pixels, prior: Prior) -> SkinModel | None:
+def initial_model(grid: Grid, region: Pixels, prior: Prior, least_share: float = LEAST_SHARE) -> SkinModel | None:
     """Sections 2.1 to 2.4: the Gaussian of the region's main colour nearest to the prototype, if it can be skin."""
     clusters = main_colours(rg_histogram(grid, region, DARKEST)).clusters
     if not clusters:
         return None
-    gaussian = skin_class(clusters, prior.prototype).gaussian
+    gaussian = skin_class(clusters, prior.prototype, least_share).gaussian
     return SkinModel(gaussian, 0, prior) if prior.strangeness(gaussian) <= STRANGEST else None
 
 
@@ -117,10 +117,14 @@ def untruncated(gaussian: Gaussian, radius: float) -> Gaussian:
 
 
 def bounded(gaussian: Gaussian) -> Gaussian:
-    """The same, with both eigenvalues of the covariance held between NARROWEST² and WIDEST²."""
+    """The same, with both eigenvalues of the covariance held between NARROWEST² and WIDEST².
+
+    Rounding can leave the mean of colours with no blue just outside the rg triangle, so it is drawn back in.
+    """
     r, g, rr, rg, gg = gaussian
+    excess = max((r + g) / 0.999, 1.0)
     middle, half_gap = (rr + gg) / 2, math.sqrt((rr - gg) ** 2 / 4 + rg * rg)
     short, long = (min(max(value, NARROWEST**2), WIDEST**2) for value in (middle - half_gap, middle + half_gap))
     squeeze = (long - short) / (2 * half_gap) if half_gap else 0.0
     centre, lean = (long + short) / 2, (rr - middle) * squeeze
-    return Gaussian(r, g, centre + lean, rg * squeeze, centre - lean)
+    return Gaussian(r / excess, g / excess, centre + lean, rg * squeeze, centre - lean)

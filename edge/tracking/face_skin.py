@@ -8,6 +8,7 @@ from edge.tracking.view import View
 LEAST_SHARE = 0.2  # of the face that must be skin. A mask and glasses leave little.
 LEARN_EVERY = 15  # frames, while the light is steady
 SLIPPING, FAILED = 0.93, 0.6  # of the share that the model covered when it last learnt
+MAIN_COLOUR = 0.5  # a face is mostly skin, so under a coloured lamp a small class nearer the prototype is not it
 GREY = 0.012  # in rg: skin this near to grey may be a picture with no colour
 
 
@@ -42,7 +43,7 @@ class FaceSkin:
         grid, oval = view.grid, view.oval
         grid.mask.fill(1)
         oval.clip(face)
-        model = uagm.initial_model(grid, oval.clipped, self._prior)
+        model = uagm.initial_model(grid, oval.clipped, self._prior, MAIN_COLOUR)
         for _ in range(uagm.FITTING_ROUNDS):
             if model:
                 _clip(view, model, face)

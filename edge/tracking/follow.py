@@ -38,6 +38,12 @@ class Follower:
     it was therefore gives the point that it gave before.
     """
 
+    pose: Pose
+    _window: Pose  # where the template matches
+    _shift: complex  # from the window to the pose, in face widths
+    _zoom: complex
+    _rest: int  # frames for which the network's verdict may still stand
+
     def __init__(self, frame: Frame, pose: Pose) -> None:
         self._home = Key(frame, pose)
         self._use(self._home, pose)
@@ -101,5 +107,5 @@ class Follower:
     def _use(self, key: Key, window: Pose, pose: Pose | None = None) -> None:
         """The pose then glides onto the window, if it is not there."""
         self._key, self._window, self._rest = key, window, 0
-        self.pose: Pose = pose or window
+        self.pose = pose or window
         self._shift, self._zoom = (self.pose.centre - window.centre) / window.across, self.pose.across / window.across

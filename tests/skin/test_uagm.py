@@ -81,3 +81,10 @@ def test_bounding_clips_the_eigenvalues_and_keeps_the_axes(rng):
     assert uagm.bounded(Gaussian(0.4, 0.3, *covariance.flat[[0, 1, 3]]))[2:] == pytest.approx(
         expected.flat[[0, 1, 3]], abs=1e-12
     )
+
+
+@pytest.mark.parametrize("colour", [(192, 64, 0), (160, 96, 0), (255, 128, 0)])
+def test_skin_with_its_blue_clipped_away_is_fitted(colour):
+    model, grid = fitted(np.full((30, 30, 3), colour))
+    model.mark(grid)
+    assert grid.mask.all()
