@@ -11,7 +11,7 @@ import click
 
 from edge.cli._daemon import POLL, config_option, overridden, running, seconds_option, source_option
 from edge.config import load_settings
-from edge.errors import InputError, SkintrackError
+from edge.errors import InputError, SkintrackError, UnavailableError
 from edge.service.control import ask
 from edge.service.status import RecordingStatus
 
@@ -39,7 +39,7 @@ def command(file: Path | None, config: Path | None, source: str | None, seconds:
     else:
         recording = _through_daemon(seconds)
     if not recording or not recording.frames:
-        raise SkintrackError(f"nothing was recorded: {recording.ended if recording else 'skintrack restarted'}")
+        raise SkintrackError(f"nothing was recorded: {recording and recording.ended}")
     path = Path(recording.path)
     if file and file.absolute() != path:
         shutil.copy(path, file)
@@ -51,19 +51,24 @@ def command(file: Path | None, config: Path | None, source: str | None, seconds:
     click.echo(f"{summary} ({recording.ended})", err=True)
 
 
-def _through_daemon(seconds: float) -> RecordingStatus | None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    signal.signal(signal.SIGHUP, signal.default_int_handler)
+def _through_daemon(seconds: float) -> RecordingStatus:
+    status = ask("record")
+    if not status.recording:
+        raise SkintrackError("the recording was ended before it began")
+    recording, end = status.recording, time.monotonic() + seconds
+
+    def latest(command: str = "status") -> RecordingStatus:
+        with suppress(UnavailableError):
+            if (now := ask(command).recording) and now.path == recording.path:
+                return now
+        raise SkintrackError(f"the daemon stopped or began again; what it had recorded is in {recording.path}")
+
     with suppress(KeyboardInterrupt):
-        status = ask("record")
-        recording = status.recording
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
         click.echo(f"Recording {status.view} until Ctrl-C. Steering is {status.steering.mode}.", err=True)
-        end = time.monotonic() + seconds
-        while recording and not recording.ended and time.monotonic() < end:
+        while time.monotonic() < end and not latest().ended:
             time.sleep(POLL)
-            recording = ask().recording
-    recording = ask("end recording").recording
-    while recording and not recording.ended:
+    while not (recording := latest("end recording")).ended:
         time.sleep(POLL)
-        recording = ask().recording
     return recording

@@ -164,6 +164,7 @@ def test_the_demo_serves_its_page_and_steers_and_can_be_recorded(tmp_path, start
     assert list(first.outputs) == ["stdout"]
 
     recording = start("record", tmp_path / "kept")
+    assert recording.stderr.readline() == "Recording demo until Ctrl-C. Steering is disarmed.\n"
     status_when(lambda status: status.sample.boot != first.sample.boot and status.sample.steer.x < -0.5)
     recording.terminate()
     assert recording.wait(60) == 0 and "ended on request" in recording.stderr.read()
@@ -173,6 +174,18 @@ def test_the_demo_serves_its_page_and_steers_and_can_be_recorded(tmp_path, start
     assert replay.stderr == "" and '"armed":true' in replay.stdout
     assert replay.stdout in (tmp_path / "live").read_text()
     assert not list((tmp_path / "recordings").iterdir())
+
+
+def test_record_says_where_the_recording_is_when_the_daemon_dies(tmp_path, start):
+    daemon = start("run", "--source", "demo")
+    status_when(lambda status: True)
+    recording = start("record", tmp_path / "kept")
+    assert recording.stderr.readline().startswith("Recording demo")
+    path = status_when(lambda status: status.recording.frames > 3).recording.path
+    daemon.kill()
+    assert recording.wait(60) == 1 and path in recording.stderr.read()
+    replay = skintrack("track", path)
+    assert replay.stdout.count("\n") >= 3 and "cut short" in replay.stderr
 
 
 def test_record_runs_the_daemon_itself_from_the_first_frame(tmp_path, clip):
