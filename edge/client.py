@@ -89,9 +89,11 @@ class Inbox:
             self._boot = sample.boot
             pace.unsettle()
 
+        # With no new frame there was no capture, so the sample's time says nothing of the delay.
+        captured = None if sample.reason in ("no frame", "frozen") else pace.capture_time(sample.time, now)
         if not sample.valid:
             self.clear(f"not valid: {sample.reason}")
-        elif (captured := pace.capture_time(sample.time, now)) is None:
+        elif captured is None:
             self.clear("checking that the samples are live")
         else:
             until = captured + self._max_age

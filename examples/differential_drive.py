@@ -1,4 +1,4 @@
-"""A two-wheeled robot steered by the head: python differential_drive.py mqtt://HOST:1883"""
+"""A two-wheeled robot steered by the head: python differential_drive.py mqtt://HOST:1883 [NAME]"""
 
 import sys
 import time
@@ -13,8 +13,8 @@ def set_wheels(left: float, right: float) -> None:
     print(f"{left:+.2f} {right:+.2f}", flush=True)
 
 
-def main(url: str) -> None:
-    with Client(url) as tracker:
+def main(url: str, name: str = "default") -> None:
+    with Client(url, name=name) as tracker:
         try:
             while True:
                 steer = tracker.steer()  # (0, 0) unless armed, valid and on time
@@ -27,4 +27,4 @@ def main(url: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

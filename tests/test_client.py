@@ -93,6 +93,13 @@ def test_the_daemons_clock_may_be_set(link, step):
     assert link.inbox.latest(link.now + MAX_AGE + 0.001) is None
 
 
+def test_the_daemons_clock_may_be_set_while_the_user_is_away(link):
+    link.play(100, valid=False)
+    link.ahead -= 2
+    link.play(100, valid=False)
+    assert link.play(1)[0]
+
+
 def test_replays_and_samples_from_before_a_restart_are_never_given(link):
     seen, unseen = link.play(30), [link.capture() for _ in range(30)]
     link.seqs = itertools.count()

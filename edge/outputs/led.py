@@ -5,7 +5,7 @@ from typing import Literal
 from edge.sample import Sample
 from edge.steering.report import STEPS, Report, Step
 
-Led = Literal["searching", "uncalibrated", "ready", "armed", "calibrating", "holding", "returning", "fault"] | Step
+Led = Literal["searching", "uncalibrated", "ready", "armed", "holding", "returning", "fault"] | Step
 
 _TICK = 0.125  # seconds; longer than the loop's slowest turn, so that none is skipped
 _PATTERNS: dict[Led, str] = {
@@ -14,7 +14,6 @@ _PATTERNS: dict[Led, str] = {
     "ready": "####....",
     "armed": "#",
     "fault": "#.",
-    "calibrating": "##..",
     "holding": "#",
     "returning": ".",
     **{step: "#.." * count + "......" for count, step in enumerate(STEPS, start=1)},

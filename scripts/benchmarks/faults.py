@@ -250,6 +250,7 @@ def main() -> int:
         parser.error(f"give at least one trial, and faults from: {', '.join(FAULTS)}")
     print(f"Worst of {options.trials} trials, in milliseconds\n\n| Fault | Limit | {' | '.join(CONSUMERS)} |")
     print("|---" * (len(CONSUMERS) + 2) + "|")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # or the broker would be left running
     missed = False
     with tempfile.TemporaryDirectory() as folder, Rig(Path(folder)) as rig:
         for name in options.faults or FAULTS:

@@ -3,6 +3,7 @@
 python -m scripts.benchmarks.faulty_daemon DESCRIPTOR [OPTIONS OF RUN]
 """
 
+import itertools
 import os
 import select
 import sys
@@ -35,7 +36,7 @@ class Camera(Source):
         self._lift = 0.0
 
     def __iter__(self) -> Iterator[Capture]:
-        order, due, frame = REST, time.monotonic(), None
+        order, due, frame, count = REST, time.monotonic(), None, itertools.count()
         while True:
             due = max(due + 1 / RATE, time.monotonic())
             order = _order_at(due, order)
@@ -50,6 +51,7 @@ class Camera(Source):
                 continue
             if order != REPEAT:
                 frame = self._draw(order)
+                frame.planes[0][:, 0] = next(count) % 256  # the scene's noise recurs now and then, unlike a sensor's
             yield Capture(frame, time.monotonic())
 
     def _draw(self, order: bytes) -> Frame:
