@@ -97,14 +97,14 @@ def start(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
     for _ in range(7):
         subscriber.messages.clear()
         began = time.monotonic()
-        with rig.daemon("paced"):
+        with rig.daemon("paced") as pid:
             arrivals = wait_for(lambda: [m.timestamp for m in subscriber.messages if b'"valid":true' in m.payload])
-        times.append((subscriber.messages[0].timestamp - began, arrivals[0] - began))
+            times.append((arrivals[0] - began, _cpu_seconds(pid)))
         time.sleep(0.2)  # for its last samples to arrive
     subscriber.client.disconnect()
-    first, valid = np.median(times, axis=0)
-    yield Figure("Start to first sample, median of 7 (s)", first)
+    valid, work = np.median(times, axis=0)
     yield Figure("Start to first valid sample, median of 7 (s)", valid, 0.7)
+    yield Figure("Processor time in that (s)", work)
 
 
 def steady(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
