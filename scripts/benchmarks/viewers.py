@@ -25,6 +25,7 @@ from edge.web.settings import WebSettings
 
 SPELL = 8  # seconds; a stalled viewer is dropped after 10
 READERS = 4
+PAGE_MIB = os.sysconf("SC_PAGESIZE") / 2**20
 
 
 class Metronome(Source):
@@ -39,6 +40,7 @@ class Metronome(Source):
         self.latencies: dict[bool, list[float]] = {False: [], True: []}
         self.cpu = {False: 0.0, True: 0.0}
         self.resident: dict[bool, float] = {}
+        self.pictures = 0
 
     def __iter__(self) -> Iterator[Capture]:
         frames = itertools.cycle(self._frames + self._frames[::-1])
@@ -46,21 +48,19 @@ class Metronome(Source):
             yield Capture(next(frames), time.monotonic())
         for watched in (False, True) * self._spells:
             if watched:
-                self._viewers.send("watch")
+                self._viewers.send(None)
             start, cpu = time.monotonic(), time.process_time()
             for due in start + np.arange(1, SPELL * RATE) / RATE:
                 time.sleep(max(0, due - time.monotonic()))
                 yield Capture(next(frames), float(due))
                 self.latencies[watched].append(time.monotonic() - due)
             self.cpu[watched] += time.process_time() - cpu
-            self.resident.setdefault(watched, int(Path("/proc/self/statm").read_text().split()[1]) * _PAGE_MIB)
-            time.sleep(0.2)  # the viewers leave
+            self.resident.setdefault(watched, int(Path("/proc/self/statm").read_text().split()[1]) * PAGE_MIB)
+            if watched:
+                self.pictures += self._viewers.recv()  # they have left
 
     def close(self) -> None:
-        self._viewers.send("finish")
-
-
-_PAGE_MIB = os.sysconf("SC_PAGESIZE") / 2**20
+        self._viewers.close()
 
 
 def watch(port: int, stalled: bool) -> int:
@@ -87,11 +87,10 @@ def watch(port: int, stalled: bool) -> int:
 
 def audience(port: int, daemon: Connection) -> None:
     os.nice(19)  # real viewers are on other machines
-    pictures = 0
     with ThreadPoolExecutor(READERS + 1) as pool:
-        while daemon.recv() == "watch":
-            pictures += sum(pool.map(watch, itertools.repeat(port), [True] + [False] * READERS))
-    daemon.send(pictures)
+        while True:
+            daemon.recv()
+            daemon.send(sum(pool.map(watch, itertools.repeat(port), [True] + [False] * READERS)))
 
 
 def main() -> None:
@@ -102,6 +101,7 @@ def main() -> None:
         port = spare.getsockname()[1]
     near, far = multiprocessing.Pipe()
     multiprocessing.Process(target=audience, args=(port, far), daemon=True).start()
+    far.close()
     source = Metronome(spells, near)
     with tempfile.TemporaryDirectory() as state:
         os.environ["STATE_DIRECTORY"] = state
@@ -113,7 +113,7 @@ def main() -> None:
         dropped = sum(latency > 1 / RATE for latency in seconds)  # still busy when the next frame was due
         load = 100 * source.cpu[watched] / (spells * SPELL)
         print(f"{5 * watched:7}  {len(seconds):6}  {dropped:7}  {median:9.2f}  {p99:6.2f}  {worst:8.2f}  {load:11.1f}")
-    print(f"Each reading viewer got {near.recv() / (READERS * spells * SPELL):.1f} pictures a second.")
+    print(f"Each reading viewer got {source.pictures / (READERS * spells * SPELL):.1f} pictures a second.")
     print(f"The first visit added {source.resident[True] - source.resident[False]:.1f} MiB.")
 
 

@@ -90,6 +90,16 @@ def test_a_cut_clip_keeps_its_samples_and_its_annotation(clip, tmp_path):
     assert 5 < len(samples) == len(list(Clip(tmp_path / "out.mp4")))
 
 
+def test_a_recording_gives_the_samples_that_were_published(clip, tmp_path):
+    recording, environment = tmp_path / "ride.skintrack", {**os.environ, "STATE_DIRECTORY": tmp_path}
+    live = subprocess.check_output([*COMMAND[:-1], "record", recording, "--source", clip], env=environment, timeout=60)
+    result, samples = track(recording, "--annotate", tmp_path / "out.mp4")
+    assert result.exit_code == 0 and samples[-1]["valid"]
+    assert samples == [json.loads(line) for line in live.splitlines()]
+    assert len(list(Clip(tmp_path / "out.mp4"))) == len(samples)
+    assert "leave out --config" in track(recording, "--config", "s.toml")[0].stderr
+
+
 def test_a_closed_pipe_gives_one_line(clip):
     reader, writer = os.pipe()
     os.close(reader)

@@ -3,6 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
+from edge import Tracker
 from edge.sources.demo import LENGTH, DemoSource
 from edge.sources.images import to_image
 from edge.sources.scene import Hand, Person, Scene
@@ -55,6 +56,13 @@ def test_turning_and_nodding_carry_the_features():
 @pytest.mark.parametrize("figure", [Person(-900, 50), Person(5, 5, 2), Person(160, 120, 500, tilt=170), Hand(0, 0, 1)])
 def test_figures_may_be_anywhere_and_any_size(figure):
     assert Scene(320, 240).frame(figure).width == 320
+
+
+@pytest.mark.parametrize("tone", [0, 0.25, 0.5, 0.75, 1])
+def test_the_tracker_takes_the_face_for_one_in_every_tone(tone):
+    scene, tracker = Scene(320, 240), Tracker()
+    face = [tracker.update(scene.frame(USER._replace(tone=tone)), index / 30) for index in range(10)][-1].face
+    assert (face.x, face.y, face.size) == pytest.approx(USER[:3], abs=8)
 
 
 def test_the_demo_is_paced():

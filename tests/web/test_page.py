@@ -7,7 +7,10 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from contextlib import closing
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import pytest
@@ -245,3 +248,37 @@ def test_the_score(visit, puppet, stick, summary):
         return game.summary;
     }}"""
     assert visit(puppet.url).evaluate(script) == summary
+
+
+def test_a_hidden_tab_shows_and_asks_for_nothing_and_resumes(visit, puppet):
+    hide = """hidden => {
+        Object.defineProperty(document, "hidden", {value: hidden, configurable: true});
+        document.dispatchEvent(new Event("visibilitychange"));
+    }"""
+    page = visit(puppet.url)
+    expect(page.locator("#picture")).to_be_visible()
+    page.evaluate(hide, True)
+    copies = puppet.copies
+    page.wait_for_timeout(400)
+    assert puppet.copies <= copies + 1 and page.locator("#picture").is_hidden()
+    page.evaluate(hide, False)
+    expect(page.locator("#picture")).to_be_visible()
+
+
+def test_another_site_in_the_same_browser_can_neither_read_nor_post(browser, puppet, tmp_path):
+    script = """async (url) => {
+        const socket = new WebSocket(url.replace("http", "ws") + "socket");
+        const opened = await new Promise((done) => (socket.onopen = socket.onerror = (event) => done(event.type)));
+        await fetch(url + "socket", {method: "POST", mode: "no-cors", body: "calibrate"}).catch(() => {});
+        const frame = Object.assign(document.createElement("iframe"), {src: url});
+        await new Promise((done) => ((frame.onload = done), document.body.append(frame)));
+        return [opened, await fetch(url).then(() => "read", () => "refused")];
+    }"""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as other:
+        threading.Thread(target=other.serve_forever, args=(0.02,), daemon=True).start()
+        with closing(browser.new_page()) as page:
+            page.goto(f"http://127.0.0.1:{other.server_port}/")
+            assert page.evaluate(script, puppet.url) == ["error", "refused"]
+            assert not page.frames[1].locator("#stop").count()
+        other.shutdown()
+    assert not puppet.commands and not puppet.copies

@@ -9,8 +9,8 @@ export class Link {
   constructor(on) {
     this.on = on;
     document.addEventListener("visibilitychange", () => {
-      this.on.lost();
-      if (this.idle) this.ask();
+      if (document.hidden) this.on.lost();
+      else if (this.idle) this.ask();
     });
   }
 

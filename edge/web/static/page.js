@@ -14,6 +14,12 @@ let practice = null;
 let outcome = null;
 let stopping = false;
 let speech;
+let memory = {}; // of the password, for as long as the tab is open
+try {
+  memory = sessionStorage;
+} catch {
+  // A browser that blocks cookies blocks this too, and then a reload asks again.
+}
 
 function write(id, text) {
   if (element(id).textContent !== text) element(id).textContent = text;
@@ -97,7 +103,7 @@ function show({ status: latest, shot }) {
   const { mode } = steering;
   const stuck = words.isStuck(status);
   if (document.body.dataset.mode === "login") queueMicrotask(() => element("stop").focus());
-  sessionStorage.password = link.password;
+  memory.password = link.password;
   element("password").value = "";
   enter(stuck ? "stuck" : mode, stuck ? "Not responding" : words.MODES[mode]);
   write("name", status.name === "default" ? "" : status.name);
@@ -144,9 +150,11 @@ function lost() {
     if (link.socket === null && link.password) write("refusal", "skintrack cannot be reached. Trying again.");
     return;
   }
-  enter("lost", "No connection");
-  blank("No connection");
-  tell("Connection lost", "The chair may still be armed, and Stop may not reach it. Trying again.");
+  const label = document.hidden ? "Out of view" : "No connection";
+  enter("lost", label);
+  blank(label);
+  if (document.hidden) tell("Connecting", "");
+  else tell("Connection lost", "The chair may still be armed, and Stop may not reach it. Trying again.");
   place("dot", null);
   place("target", null);
   write("stick", "Joystick");
@@ -159,7 +167,7 @@ function lost() {
 
 function refused(wait) {
   status = null;
-  sessionStorage.removeItem("password");
+  delete memory.password;
   blank("No picture");
   enter("login", "Locked");
   const wrong = link.password ? "That password was not accepted." : "";
@@ -186,4 +194,4 @@ document.querySelector("form").onsubmit = (event) => {
   write("refusal", "");
   link.open(element("password").value);
 };
-link.open(sessionStorage.password ?? "");
+link.open(memory.password ?? "");
