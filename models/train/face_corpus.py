@@ -1,6 +1,7 @@
 """Reads the training corpus as heads, face-free backdrops and limbs, with some people and photos held out."""
 
 import csv
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,14 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from edge.errors import InputError
+from edge.sources.pictures import read_picture
+
 Picture = NDArray[Any]
 Random = np.random.Generator
 
 HELD_OUT_STREET, HELD_OUT_SITTERS = 10, 4  # one in so many
+MEASURES = ("width", *(point + axis for point in ("", "right_eye_", "left_eye_", "nose_") for axis in "xy"))
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,6 @@ class Photo:
 
     path: Path
     group: str
-    held_out: bool
     centre: Picture
     width: float
     eyes: Picture  # (2, 2), the picture's left eye first
@@ -46,8 +50,22 @@ class Photo:
 
 
 def read(path: Path) -> Picture:
-    """An RGB picture."""
-    return np.ascontiguousarray(cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)[..., ::-1])
+    return read_picture(path, allow_grey=True)
+
+
+def read_table(path: Path, columns: Sequence[str]) -> list[dict[str, str]]:
+    """The rows of a CSV file that must have these columns, in any letter case."""
+    try:
+        with path.open(newline="", encoding="utf-8-sig") as file:
+            lines = [[cell.strip() for cell in line] for line in csv.reader(file) if any(line)]
+    except (OSError, UnicodeError, csv.Error) as error:
+        raise InputError(f"cannot read {path} as a UTF-8 CSV file: {error}") from error
+    header = [name.lower() for name in lines[0]] if lines else []
+    if missing := [name for name in columns if name not in header]:
+        raise InputError(f"{path} lacks the comma-separated columns {', '.join(missing)}")
+    if uneven := [line for line in lines if len(line) != len(header)]:
+        raise InputError(f"{path}: the row for {uneven[0][0]} does not have {len(header)} columns")
+    return [dict(zip(header, line, strict=True)) for line in lines[1:]]
 
 
 def grey(picture: Picture) -> Picture:
@@ -56,23 +74,27 @@ def grey(picture: Picture) -> Picture:
 
 def list_photos(corpus: Path, held_out: bool) -> list[Photo]:
     """One side of the split. Both portraits of a sitter fall on the same side, and each group is split alike."""
-    with (corpus / "portraits/people.csv").open(newline="") as file:
-        groups = {row["face_id"]: row["face_eth"].split("/")[0] for row in csv.DictReader(file)}
+    people = read_table(corpus / "portraits/people.csv", ("face_id", "face_eth"))
+    groups = {row["face_id"]: row["face_eth"].lower().split("/")[0] for row in people}
     held_sitters = sorted(groups, key=lambda sitter: (groups[sitter], sitter))[1::HELD_OUT_SITTERS]
-    photos = []
-    with (corpus / "faces.csv").open(newline="") as file:
-        for row in csv.DictReader(file):
-            path = corpus / row["image"]
-            name = path.stem.split("_")[0]
-            street = row["image"].startswith("street")
-            centre, right, left, nose = (
-                np.array([float(row[f"{point}x"]), float(row[f"{point}y"])])
-                for point in ("", "right_eye_", "left_eye_", "nose_")
-            )
-            held = int(name) % HELD_OUT_STREET == 0 if street else name in held_sitters
-            group = "street" if street else groups[name]
-            photos.append(Photo(path, group, held, centre, float(row["width"]), np.array([right, left]), nose))
-    return [photo for photo in photos if photo.held_out == held_out]
+    table, photos = corpus / "faces.csv", []
+    for row in read_table(table, ("image", *MEASURES)):
+        path = corpus / row["image"]
+        name, street = path.stem.split("_")[0], row["image"].startswith("street")
+        if not (name.isdecimal() if street else name in groups):
+            raise InputError(f"{table}: {row['image']} is neither a numbered street photo nor of someone in people.csv")
+        try:
+            numbers = np.array([float(row[measure]) for measure in MEASURES])
+        except ValueError:
+            numbers = np.array([np.nan])
+        if not (np.isfinite(numbers).all() and numbers[0] > 0):
+            raise InputError(f"{table}: the row for {row['image']} needs numbers, and a width above 0")
+        if held_out == (int(name) % HELD_OUT_STREET == 0 if street else name in held_sitters):
+            points, group = numbers[1:].reshape(4, 2), "street" if street else groups[name]
+            photos.append(Photo(path, group, points[0], float(numbers[0]), points[1:3], points[3]))
+    if not any(photo.group == "street" for photo in photos):
+        raise InputError(f"{table} needs street photos, of which those numbered 10, 20 and so on are held out")
+    return photos
 
 
 def list_cardboard(corpus: Path, held_out: bool) -> list[Path]:
@@ -91,7 +113,7 @@ def face_free(photo: Photo, picture: Picture) -> tuple[Picture, Picture]:
     whole = picture.copy()
     face = whole[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach]
     face[:] = picture[-face.shape[0] :, : face.shape[1]]
-    below = min(int(y + 2.5 * photo.width), len(picture) - 200)
+    below = min(int(y + 2.5 * photo.width), max(len(picture) - 200, 0))
     return whole[below:], np.ascontiguousarray(whole[::-1])
 
 

@@ -73,10 +73,11 @@ def poses_of(scenes: Sequence[Scene]) -> Picture:
     return np.array([scene.pose for scene in scenes])
 
 
-def hiding(scenes: Sequence[Scene]) -> tuple[Picture, Picture]:
-    """Which faces count as visible, and which as covered. Between the two, either answer will do."""
-    hidden, eyes = np.array([(scene.hidden, scene.eyes_hidden) for scene in scenes]).T
-    return (hidden <= 0.38) & (eyes < 0.6), (hidden > 0.65) | ((hidden > 0.5) & (eyes > 0.5))
+def hiding(scenes: Sequence[Scene]) -> tuple[Picture, Picture, Picture]:
+    """Which faces count as visible, as covered, and as out of the frame. For the others either answer will do."""
+    hidden, eyes, outside = np.array([(scene.hidden, scene.eyes_hidden, scene.outside) for scene in scenes]).T
+    visible = (hidden + outside <= 0.42) & (eyes < 0.6) & (outside <= 0.36)
+    return visible, (hidden > 0.72) | ((hidden > 0.52) & (eyes > 0.6)), outside > 0.65
 
 
 def cut(scenes: Sequence[Scene], windows: Picture, side: int) -> Picture:
@@ -84,10 +85,14 @@ def cut(scenes: Sequence[Scene], windows: Picture, side: int) -> Picture:
     return np.concatenate([cut_crops(scene.frame, poses, side) for scene, poses in zip(scenes, windows, strict=True)])
 
 
-def face_examples(rng: Random, scenes: Sequence[Scene], design: Design, each: int) -> Examples:
-    """Windows on faces: nearly half close to alignment, most others within reach, the rest well off."""
+def face_examples(rng: Random, twins: Sequence[tuple[Scene, Scene]], design: Design, each: int) -> Examples:
+    """Windows on faces: nearly half close to alignment, most others within reach, the rest well off.
+
+    Examples 2k and 2k + 1 are of twin scenes.
+    """
+    scenes = [scene for pair in twins for scene in pair]
     shape = (len(scenes), each, 4)
-    kind = rng.random((*shape[:2], 1))
+    kind = np.repeat(rng.random((len(twins), each, 1)), 2, axis=0)
     near = rng.normal(0, NEAR, shape) * rng.uniform(0.3, 1.3, kind.shape)
     within = rng.uniform(-1.05, 1.05, shape) * design.reach
     far = rng.uniform(-1, 1, shape) * (design.beyond[0] + 0.25, design.beyond[1] + 0.5, 0.5, 0.6)
@@ -97,16 +102,17 @@ def face_examples(rng: Random, scenes: Sequence[Scene], design: Design, each: in
     crops = cut(scenes, displaced(poses_of(scenes)[:, None], offsets), design.side)
 
     offsets = offsets.reshape(-1, 4)
-    visible, covered = np.repeat(hiding(scenes), each, axis=1)
-    reached = (np.abs(offsets) <= 1.05 * np.array(design.reach)).all(axis=1)
-    missed = (np.abs(offsets) > design.beyond).any(axis=1)
+    visible, covered, gone = np.repeat(hiding(scenes), each, axis=1)
+    reached = (np.abs(offsets) <= 1.05 * np.array(design.reach)).all(axis=1) & ~gone
+    missed = (np.abs(offsets) > design.beyond).any(axis=1) | gone
     aligned = (np.abs(offsets) <= 3 * NEAR).all(axis=1)
     targets = np.column_stack([reached & visible, offsets, reached & covered])
     pose_weight = (reached & ~covered) * np.where(aligned, 2, 1) * np.where(visible, 1, 0.4)
     weights = np.column_stack(
         [missed | covered | (reached & visible), *[pose_weight] * 4, (reached & covered) | visible]
     )
-    return Examples(crops, targets.astype(np.float32), weights.astype(np.float32))
+    order = np.arange(len(crops)).reshape(-1, 2, each).transpose(0, 2, 1).ravel()
+    return Examples(crops[order], targets[order].astype(np.float32), weights[order].astype(np.float32))
 
 
 def empty_examples(rng: Random, scenes: Sequence[Scene], design: Design, spread: Picture, each: int) -> Examples:

@@ -52,6 +52,11 @@ class Head:
     eyes: Picture  # (2, 2), in face widths from the middle
     nose: Picture
 
+    @property
+    def turn(self) -> float:
+        """How far the nose tip is from its place in a frontal face, in face widths."""
+        return float(np.hypot(self.nose[0], self.nose[1] - 0.06))
+
     @classmethod
     def cut(cls, photo: Photo, picture: Picture) -> Self:
         matrix = photo.upright(WIDTH, (MIDDLE, MIDDLE))
@@ -66,12 +71,20 @@ class Head:
         else:
             opacity = place(cv2.erode(photo.mask("person"), np.ones((3, 3), np.uint8))) / 255
         points = (np.vstack([photo.eyes, photo.nose]) @ matrix[:, :2].T + matrix[:, 2] - MIDDLE) / WIDTH
+        points = points.astype(np.float32)
         skin = np.percentile(luma[inside(0, 0, 0.35, 0.35) > 0.5], 60)
         return cls(photo.group, luma / np.float32(skin), opacity, points[:2], points[2])
 
 
 def cover(luma: Picture, opacity: Picture, value: Picture | float) -> None:
     luma += opacity * (value - luma)
+
+
+def close_eyes(rng: Random, head: Head, luma: Picture) -> None:
+    lid, lashes = rng.uniform(0.65, 1), rng.uniform(0.2, 0.6)
+    for x, y in head.eyes:
+        cover(luma, inside(x, y, 0.11, 0.05, 0.3), lid)
+        luma *= 1 - lashes * bump(x, y + 0.025, 0.065, 0.014)
 
 
 def darken_skin(rng: Random, head: Head, luma: Picture) -> None:
@@ -96,7 +109,12 @@ def add_glasses(rng: Random, head: Head, luma: Picture) -> None:
     for centre, side in zip(centres, (-1, 1), strict=True):
         stroke(lenses, pixels(centre + outline), 255, 0)
         stroke(rims, pixels(centre + outline), 255, thickness, closed=True)
-        stroke(rims, pixels([centre + (side * radii[0], -0.03), (side * 0.52, centre[1] - 0.04)]), 255, thickness)
+        stroke(
+            rims,
+            pixels([(centre[0] + side * radii[0], centre[1] - 0.03), (side * 0.52, centre[1] - 0.04)]),
+            255,
+            thickness,
+        )
     stroke(rims, pixels(centres + np.array([(radii[0], -0.03), (-radii[0], -0.03)])), 255, thickness)
     glass, kind = lenses / np.float32(255), rng.random()
     if kind < 0.15:
@@ -128,7 +146,12 @@ def add_mask(rng: Random, head: Head, luma: Picture) -> None:
 def add_hair_or_hat(rng: Random, head: Head, luma: Picture, opacity: Picture) -> None:
     """A fringe, a cap or a scarf round the face; in the skin's own shade it is a bald head."""
     brow = head.eyes[:, 1].mean() - rng.uniform(0.05, 0.4)
-    edge = brow + rng.uniform(0, 1.5) * X**2 + rng.normal(0, 0.2) * X + rng.uniform(0, 0.05) * field(rng, SHAPE, 3, 40)
+    edge = (
+        brow
+        + rng.uniform(0, 1.5) * X**2
+        + rng.normal(0, rng.choice([0.15, 0.7])) * X
+        + rng.uniform(0, 0.05) * field(rng, SHAPE, 3, 40)
+    )
     shape = inside(0, -0.3, rng.uniform(0.54, 0.85), rng.uniform(0.6, 0.9)) * np.clip((edge - Y) * 25, 0, 1)
     if rng.random() < 0.3:
         shape = np.maximum(shape, inside(0, 0.1, 0.75, 1.2) * (1 - inside(0, -0.05, rng.uniform(0.42, 0.52), 0.62)))

@@ -14,8 +14,9 @@ from models.train.integer_onnx import Layer, export
 ZERO, SCALE = 128, 1 / 48  # a crop's levels, as the first layer reads them
 BATCH = 384
 OUTPUT_UNITS = (2.0, 0.2, 0.2, 0.2, 0.4, 2.0)
-POSE_IMPORTANCE = (4.0, 4.0, 2.0, 1.0)
-CONVOLUTION_RATE, OTHER_RATE, DECAY = 0.012, 0.003, 0.03
+LOGIT_IMPORTANCE, POSE_IMPORTANCE = (4.0, 0.7), (4.0, 4.0, 2.0, 1.0)
+STEADINESS = 2.5
+CONVOLUTION_RATE, OTHER_RATE, DECAY = 0.009, 0.003, 0.03
 
 
 def orthogonalised(gradient: Any) -> Any:
@@ -62,16 +63,21 @@ class Learner:
         outputs, targets, weights = self.forward(batch.crops), torch.tensor(batch.targets), torch.tensor(batch.weights)
         logits = [FACE, COVERED]
         wrong = functional.binary_cross_entropy_with_logits(outputs[:, logits], targets[:, logits], reduction="none")
+        misses, trust = outputs[:, POSE] - targets[:, POSE], weights[:, POSE] * torch.tensor(POSE_IMPORTANCE)
         off = functional.smooth_l1_loss(outputs[:, POSE], targets[:, POSE], reduction="none", beta=0.01)
+        # Twins share their label's error, so their difference teaches steadiness free of that noise.
+        unsteady = functional.smooth_l1_loss(misses[::2], misses[1::2], reduction="none", beta=0.005)
         return (
-            (wrong * weights[:, logits] * torch.tensor([2.0, 0.5])).sum()
-            + (off * weights[:, POSE] * torch.tensor(POSE_IMPORTANCE)).sum()
+            (wrong * weights[:, logits] * torch.tensor(LOGIT_IMPORTANCE)).sum()
+            + (off * trust).sum()
+            + STEADINESS * (unsteady * torch.minimum(trust[::2], trust[1::2])).sum()
         ) / len(outputs)
 
     def fit(self, rng: Random, examples: Examples, start: float, end: float) -> float:
         """One pass, which is the part of the whole training from `start` to `end` (0 to 1). Gives the mean loss."""
         self.blocks.train()
-        batches = rng.permutation(len(examples.crops))[: len(examples.crops) // BATCH * BATCH].reshape(-1, BATCH)
+        pairs = rng.permutation(len(examples.crops) // 2)[: len(examples.crops) // BATCH * BATCH // 2]
+        batches = (2 * pairs[:, None] + (0, 1)).reshape(-1, BATCH)
         total = 0.0
         for batch, progress in zip(batches, np.linspace(start, end, len(batches)), strict=True):
             pace = float(min(0.1 + progress * 50, 1, 0.01 + (1 - progress) * 1.4))

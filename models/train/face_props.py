@@ -57,7 +57,7 @@ def furnish(rng: Random, patch: Picture) -> None:
         )
     if kind in (2, 3):
         rows, columns = rng.integers(1, 4, 2)
-        inset, knob, thickness = rng.uniform(0.25, 0.48), rng.uniform(1, 6), rng.integers(0, 5)
+        inset, knob, thickness = rng.uniform(0.25, 0.48), rng.uniform(1, 6), int(rng.integers(0, 5))
         shade = tuple(colour * rng.uniform(0.2, 0.8)) if rng.random() < 0.6 else trim
         cell = np.array([width / columns, height / rows])
         corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * inset
@@ -79,7 +79,7 @@ def draw_room(rng: Random, width: int, height: int, pictures: list[Picture]) -> 
     room[:] = np.clip(paint(rng), 0, 255)
     count = int(width * height / 6000 * rng.uniform(0.4, 1.5))
     for size in sorted((log_uniform(rng, 16, 300) for _ in range(count)), reverse=True):
-        x, y = rng.integers(width - 8), rng.integers(height - 8)
+        x, y = int(rng.integers(width - 8)), int(rng.integers(height - 8))
         across, down = (size * rng.uniform(0.5, 1.5, 2)).astype(int)
         patch = room[y : y + down, x : x + across]
         kind = rng.random()
@@ -97,7 +97,7 @@ def draw_room(rng: Random, width: int, height: int, pictures: list[Picture]) -> 
             stroke(room, [(x, y), (x, y + down)], tuple(paint(rng)), size / 20)
             stroke(room, shade, tuple(paint(rng) + 60), 0)
         else:
-            stroke(room, rng.normal((x, y), size / 2, (3, 2)), tuple(paint(rng)), rng.integers(0, 6))
+            stroke(room, rng.normal((x, y), size / 2, (3, 2)), tuple(paint(rng)), int(rng.integers(0, 6)))
     corners = np.array([(0, 0), (width, 0), (width, height), (0, height)], np.float32)
     view = cv2.getPerspectiveTransform(corners, corners + rng.normal(0, height / 14, (4, 2)).astype(np.float32))
     room = cv2.warpPerspective(room, view, (width, height), borderMode=cv2.BORDER_REFLECT)

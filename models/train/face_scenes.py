@@ -1,8 +1,10 @@
 """Composes small luma scenes, with a face or with none, as a cheap camera in a home would see them."""
 
+import math
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -11,25 +13,49 @@ from edge.frame import Frame
 from models.train import face_looks as looks
 from models.train.face_corpus import Picture, Random, cut_limbs, face_free, grey, list_cardboard, list_photos, read
 from models.train.face_looks import DEPTH, FACE, MIDDLE, SHAPE, SIDE, WIDTH, Head, X, Y, bump, cover, inside
-from models.train.face_props import PALM_WIDTH, blur, draw_hand, draw_room, field, log_uniform
+from models.train.face_props import PALM_WIDTH, blur, draw_hand, draw_room, field, log_uniform, stroke
 
 # How often each condition is drawn in training. Validation turns them on one at a time.
 CHANCES = {
-    "dark skin": 0.3, "glasses": 0.22, "beard": 0.15, "mask": 0.05, "hat": 0.2, "head rest": 0.12, "hard light": 0.35,
-    "turn": 0.5, "hand": 0.3, "backlight": 0.15, "dim": 0.25, "blur": 0.25, "cut off": 0.12,
-}  # fmt: skip
-SHARES = {"street": 1.0, "white": 2.5, "east_asian": 5.0, "west_asian": 5.0, "black": 10.0}  # of one photo
+    "dark skin": 0.3,
+    "glasses": 0.22,
+    "beard": 0.15,
+    "mask": 0.05,
+    "hat": 0.2,
+    "head rest": 0.12,
+    "hard light": 0.35,
+    "turn": 0.5,
+    "hand": 0.3,
+    "backlight": 0.15,
+    "dim": 0.25,
+    "blur": 0.25,
+    "cut off": 0.1,
+    "leaving": 0.06,
+    "blink": 0.08,
+}
+SHARES = {"street": 1.0, "white": 3.5, "black": 14.0}  # of one photo; other sitters have 7
 EYES = inside(0, -0.2, 0.38, 0.13)
+# The labelled centre is that of the face's outline. Measured from this depth, a turn moves the eyes 0.41 times as far
+# as the nose tip, as it does in the labels of the street faces.
+RELIEF = DEPTH - np.float32(0.24)
+
+
+class Person(NamedTuple):
+    luma: Picture
+    opacity: Picture
+    width: float
+    tilt: float
 
 
 @dataclass(frozen=True)
 class Scene:
-    """`pose` is the face's x, y, width and tilt; `hidden` and `eyes_hidden` are the shares behind a hand."""
+    """`pose` is the face's x, y, width and tilt; the rest are its shares behind a hand and out of the frame."""
 
     frame: Frame
     pose: tuple[float, float, float, float] = (MIDDLE, MIDDLE, WIDTH, 0)
     hidden: float = 0
     eyes_hidden: float = 0
+    outside: float = 0
 
 
 @dataclass(frozen=True)
@@ -42,7 +68,8 @@ class Stock:
 
     @classmethod
     def load(cls, corpus: Path, held_out: bool, rng: Random) -> Self:
-        heads, backdrops, hands, pictures = [], [], [], []
+        heads, hands, pictures = [], [], []
+        backdrops: list[Picture] = []
         for photo in list_photos(corpus, held_out):
             picture = photo.colour()
             heads.append(Head.cut(photo, picture))
@@ -56,14 +83,14 @@ class Stock:
                     hands.append((shading, blur(mask.astype(np.float32), 0.6), thickness))
         backdrops += [grey(read(path)) for path in list_cardboard(corpus, held_out)]
         backdrops += [grey(draw_room(rng, 480, 360, pictures)) for _ in pictures]
-        hands += [(*draw_hand(rng), PALM_WIDTH) for _ in range(len(hands) // 2)]
+        hands += [(*draw_hand(rng), PALM_WIDTH) for _ in range(max(len(hands) // 2, 1))]
         return cls(heads, backdrops, hands)
 
     def only(self, groups: set[str]) -> Self:
         return replace(self, heads=[head for head in self.heads if head.group in groups])
 
     def pick_heads(self, rng: Random, count: int) -> list[Head]:
-        shares = np.array([SHARES[head.group] for head in self.heads])
+        shares = np.array([SHARES.get(head.group, 7.0) * (1 + min(40 * head.turn**2, 4)) for head in self.heads])
         return [self.heads[index] for index in rng.choice(len(shares), count, p=shares / shares.sum())]
 
 
@@ -105,6 +132,8 @@ def dress(rng: Random, stock: Stock, head: Head, conditions: set[str]) -> tuple[
     if rng.random() < 0.5:  # every sitter wears a white T-shirt
         clothes = np.clip((Y - rng.uniform(0.6, 1.1) + rng.uniform(0.2, 1.5) * np.minimum(X**2, 0.3)) * 20, 0, 1)
         cover(luma, clothes, backdrop(rng, stock) ** rng.random() * log_uniform(rng, 0.15, 1.8))
+    if "blink" in conditions:
+        looks.close_eyes(rng, head, luma)
     if "dark skin" in conditions and head.group != "black":
         looks.darken_skin(rng, head, luma)
     if "beard" in conditions:
@@ -121,37 +150,43 @@ def dress(rng: Random, stock: Stock, head: Head, conditions: set[str]) -> tuple[
     return luma, opacity
 
 
-def move(rng: Random, head: Head, luma: Picture, opacity: Picture, turn: float) -> tuple[Picture, Picture, Picture]:
-    """Turn, nod, tilt, reshape and mirror a head, and open its mouth. Gives luma, opacity and the new pose."""
-    yaw, pitch = rng.uniform(-0.55, 0.55) * turn, rng.uniform(-0.4, 0.4) * turn
-    tilt, stretch, mirror = rng.normal(0, 0.15), np.exp(rng.normal(0, 0.06)), rng.choice([-1, 1])
-    # The labelled centre is a mean over the face's surface, so relief is measured from the mean depth.
-    relief = DEPTH - np.average(DEPTH, weights=FACE)
+@cache
+def turned(angle: float, nod: bool) -> Picture:
+    """How far, in face widths, the point now seen at each pixel has moved in a turn or a nod."""
+    shifts = angle * (RELIEF.T if nod else RELIEF)
+    lines = np.array([np.interp(X[0], np.maximum.accumulate(X[0] + line), line) for line in shifts], np.float32)
+    return lines.T if nod else lines
+
+
+def move(rng: Random, head: Head, luma: Picture, opacity: Picture, conditions: set[str]) -> Person:
+    """Turn, nod, tilt, reshape and mirror a head, and open its mouth."""
+    freedom = 1 if "turn" in conditions and head.turn < 0.1 else 0.15  # the relief fits only a frontal face
+    yaw, pitch = (round(rng.uniform(-most, most) * freedom, 2) for most in (0.6, 0.4))
+    tilt, stretch = rng.normal(0, 0.2), float(np.exp(rng.normal(0, 0.06)))
     jaw = np.clip((Y - head.nose[1] - 0.2) * 12, 0, 1) * bump(0, 0.45, 0.3, 0.3)
     gape = rng.uniform(0, 0.13) if rng.random() < 0.25 else 0.0
     if gape:
-        cover(luma, inside(head.nose[0] * 0.7, head.nose[1] + 0.23, 0.13, gape / 3 + 0.005, 0.3), rng.uniform(0.1, 0.5))
-    x = X - yaw * relief + 0.012 * field(rng, SHAPE, 9, 9)
-    y = Y / stretch - pitch * relief - gape * jaw + 0.012 * field(rng, SHAPE, 9, 9)
-    both = cv2.remap(cv2.merge([luma, opacity]), (x * WIDTH + MIDDLE).astype(np.float32),
-                     (y * WIDTH + MIDDLE).astype(np.float32), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # fmt: skip
-    matrix = cv2.getRotationMatrix2D((0, 0), -np.degrees(tilt), 1)
-    matrix[:, 0] *= mirror
-    matrix[:, 2] = MIDDLE - matrix[:, :2] @ (MIDDLE, MIDDLE)
-    luma, opacity = cv2.split(
-        cv2.warpAffine(both, matrix, SHAPE, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        mouth = inside(head.nose[0] * 0.7, head.nose[1] + 0.23, 0.13, gape / 3 + 0.005, 0.3)
+        cover(luma, mouth, rng.uniform(0.1, 0.5))
+    x = X - turned(yaw, False) + 0.012 * field(rng, SHAPE, 9, 9)
+    y = Y / stretch * math.cos(yaw) - turned(pitch, True) - gape * jaw + 0.012 * field(rng, SHAPE, 9, 9)
+    matrix = place(rng, (MIDDLE, MIDDLE), -np.degrees(tilt), 1, np.full(2, MIDDLE))
+    sources = [cv2.warpAffine(looks.pixels(axis), matrix, SHAPE, borderMode=cv2.BORDER_REPLICATE) for axis in (x, y)]
+    luma, opacity = (
+        cv2.remap(plane, sources[0], sources[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        for plane in (luma, opacity)
     )
-    return np.maximum(luma, 0.01), np.clip(opacity, 0, 1), np.array([MIDDLE, MIDDLE, WIDTH * stretch**0.3, tilt])
+    return Person(luma, opacity, WIDTH * stretch**0.3, tilt)
 
 
 def photograph(rng: Random, luma: Picture, conditions: set[str]) -> Picture:
     """Expose a scene whose subject is about 1, with a camera's blur, flare, noise and compression."""
     if "blur" in conditions:
         if rng.random() < 0.5:
-            luma = blur(luma, rng.uniform(0.7, 2))
+            luma = blur(luma, rng.uniform(0.6, 2))
         else:
-            path = np.zeros((11, 11), np.uint8)
-            looks.stroke(path, 5 + np.outer([-1, 1], rng.uniform(-4, 4, 2)), 255, 1)
+            path = np.zeros((13, 13), np.uint8)
+            stroke(path, 6 + np.outer([-1, 1], rng.uniform(-1, 1, 2) * (6, 4)), 255, 1)
             luma = cv2.filter2D(luma, -1, path / np.float32(path.sum()))
     elif rng.random() < 0.3:
         luma = np.maximum(luma + rng.uniform(0, 1) * (luma - blur(luma, 1.2)), 0.01)
@@ -167,14 +202,18 @@ def photograph(rng: Random, luma: Picture, conditions: set[str]) -> Picture:
     return np.asarray(picture)
 
 
-def frame_of(rng: Random, picture: Picture, conditions: set[str]) -> tuple[Frame, Picture]:
-    """The picture as a frame, and its corner. One that is "cut off" ends near the face or up to a fifth into it."""
+def frame_of(rng: Random, picture: Picture, conditions: set[str]) -> tuple[Frame, Picture, float]:
+    """The picture as a frame, the frame's corner in it, and the share of the face that the frame leaves out."""
     margins = np.zeros(4, int)
     if "cut off" in conditions:
         margins = (MIDDLE - WIDTH * rng.uniform(0.33, 0.9, 4)).astype(int) * (rng.random(4) < 0.45)
+    if "leaving" in conditions:
+        margins[rng.choice(4, p=(0.2, 0.1, 0.2, 0.5))] = MIDDLE - WIDTH * rng.uniform(-0.5, 0.35)
+        margins[2:] = np.minimum(margins[2:], SIDE - 8 - margins[:2])
     left, top, right, bottom = margins
-    luma = picture[top : SIDE - bottom, left : SIDE - right]
-    return Frame((luma, luma[::2, ::2], luma[::2, ::2]), "bt601"), margins[:2]
+    kept = np.s_[top : SIDE - bottom, left : SIDE - right]
+    luma, outside = picture[kept], float(1 - FACE[kept].sum() / FACE.sum())
+    return Frame((luma, luma[::2, ::2], luma[::2, ::2]), "bt601"), margins[:2], outside
 
 
 def behind(rng: Random, stock: Stock, conditions: set[str]) -> Picture:
@@ -186,22 +225,36 @@ def behind(rng: Random, stock: Stock, conditions: set[str]) -> Picture:
 
 
 def face_scene(rng: Random, stock: Stock, head: Head, conditions: set[str]) -> Scene:
-    person, opacity, pose = move(rng, head, *dress(rng, stock, head, conditions), 1 if "turn" in conditions else 0.2)
+    return stage(rng, stock, move(rng, head, *dress(rng, stock, head, conditions), conditions), conditions)
+
+
+def twin_scenes(rng: Random, stock: Stock, head: Head) -> tuple[Scene, Scene]:
+    """The same face in two places and lights, whose poses a steady network must find alike."""
+    conditions = draw_conditions(rng)
+    person = move(rng, head, *dress(rng, stock, head, conditions), conditions)
+    first = stage(rng, stock, person, conditions)
+    looks.relight(rng, person.luma, rng.uniform(0, 0.5))
+    return first, stage(rng, stock, person, draw_conditions(rng))
+
+
+def stage(rng: Random, stock: Stock, person: Person, conditions: set[str]) -> Scene:
     luma = behind(rng, stock, conditions)
     if rng.random() < 0.06:  # someone looking over a shoulder, too far off to be the face meant
         other = stock.heads[rng.integers(len(stock.heads))]
         offset = np.array([rng.choice([-1, 1]) * rng.uniform(1.25, 1.5), rng.uniform(-0.5, 0.3)])
         matrix = place(rng, (MIDDLE, MIDDLE), rng.normal(0, 12), rng.uniform(0.6, 0.9), looks.pixels(offset))
         cover(luma, cv2.warpAffine(other.opacity, matrix, SHAPE), cv2.warpAffine(other.luma, matrix, SHAPE))
-    cover(luma, opacity, person)
+    cover(luma, person.opacity, person.luma)
     hidden = eyes_hidden = 0.0
     if "hand" in conditions:
         shading, opacity = hand(rng, stock, looks.pixels(rng.normal(0, rng.choice([0.15, 0.5, 0.6]), 2)))
         luma *= 1 - rng.uniform(0, 0.4) * blur(opacity, 2)
         cover(luma, opacity, shading)
         hidden, eyes_hidden = (float(np.average(opacity, weights=part)) for part in (FACE, EYES))
-    frame, corner = frame_of(rng, photograph(rng, luma, conditions), conditions)
-    return Scene(frame, (pose[0] - corner[0], pose[1] - corner[1], pose[2], pose[3]), hidden, eyes_hidden)
+    frame, corner, outside = frame_of(rng, photograph(rng, luma, conditions), conditions)
+    return Scene(
+        frame, (MIDDLE - corner[0], MIDDLE - corner[1], person.width, person.tilt), hidden, eyes_hidden, outside
+    )
 
 
 def empty_scene(rng: Random, stock: Stock) -> Scene:

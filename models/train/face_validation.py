@@ -1,7 +1,7 @@
 """Measures the trained face networks on held-out people and photos: python -m models.train.face_validation CORPUS"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -64,7 +64,7 @@ def accepted(logits: Picture) -> tuple[Picture, Picture]:
 
 def face_row(rng: Random, networks: Networks, scenes: Sequence[Scene]) -> str:
     logits, misses = networks.find(rng, scenes)
-    visible, _ = hiding(scenes)
+    visible = hiding(scenes)[0]
     tracked, confirmed = (100 * (passed & (np.hypot(*misses.T) < 0.25))[visible].mean() for passed in accepted(logits))
     takes = misses.reshape(-1, TAKES, 2)
     wander = np.hypot(*(takes - np.median(takes, axis=1, keepdims=True)).reshape(-1, 2).T)[visible]
@@ -74,7 +74,9 @@ def face_row(rng: Random, networks: Networks, scenes: Sequence[Scene]) -> str:
 def draw_trials(rng: Random, stock: Stock, heads: int) -> dict[str, list[Scene]]:
     def draw(source: Stock, conditions: set[str] | None) -> list[Scene]:
         return [
-            face_scene(rng, stock, head, draw_conditions(rng) - {"hand"} if conditions is None else conditions)
+            face_scene(
+                rng, stock, head, draw_conditions(rng) - {"hand", "leaving"} if conditions is None else conditions
+            )
             for head in source.pick_heads(rng, heads)
             for _ in range(TAKES)
         ]
@@ -83,6 +85,8 @@ def draw_trials(rng: Random, stock: Stock, heads: int) -> dict[str, list[Scene]]
     for name, groups in GROUPS.items():
         for label, conditions in (("plain", set[str]()), ("dim", {"dim"}), ("mixed", None)):
             trials[f"{name}, {label}"] = draw(stock.only(groups), conditions)
+    turned = replace(stock, heads=[head for head in stock.heads if head.turn > 0.15])
+    trials["Street faces, really turned"] = draw(turned, set())
     return trials | {f"All, {condition}": draw(stock, {condition}) for condition in CHANCES}
 
 

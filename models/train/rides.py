@@ -36,7 +36,8 @@ class Cutout:
     @classmethod
     def of_sitter(cls, rng: Random, photo: Photo, exposure: float) -> Self:
         colour = photo.colour().astype(np.float32)
-        shirt = (colour.min(axis=2) > 170) & (np.arange(len(colour))[:, None] > photo.centre[1] + 0.6 * photo.width)
+        shirt = (colour.min(axis=2) > 150) & (np.ptp(colour, axis=2) < 25)
+        shirt[: int(photo.centre[1] + 0.6 * photo.width)] = False
         colour *= 1 + blur(shirt.astype(np.float32), 1)[..., None] * (rng.uniform(0.15, 0.9, 3) - 1)
         opacity = blur(cv2.erode(photo.mask("person"), np.ones((5, 5), np.uint8)), 1)
         rgba = np.dstack([colour * exposure, opacity]).astype(np.uint8)
@@ -71,7 +72,7 @@ def panorama(rng: Random, pictures: list[Picture]) -> Picture:
 
 def ease(frames: list[int], values: list[float]) -> Picture:
     """A value for each frame, moving smoothly through the given ones."""
-    return blur(np.interp(np.arange(FRAMES), frames, values)[None], 3)[0]
+    return blur(np.interp(np.arange(FRAMES), frames, values)[None], 3).ravel()
 
 
 def head_path(rng: Random, scenario: str) -> Picture:

@@ -1,0 +1,93 @@
+"""The integer export, and the two shipped face networks."""
+
+import numpy as np
+import onnx
+import pytest
+from numpy.lib.stride_tricks import sliding_window_view
+from onnx.numpy_helper import to_array
+
+from edge.frame import Frame
+from edge.models import open_network, read_model, write_model
+from edge.sources import scene as drawn
+from models.train.face_examples import CONFIRM, COVERED, TRACK, cut, false_faces, poses_of
+from models.train.face_props import draw_room
+from models.train.face_scenes import Scene
+from models.train.face_validation import Networks, accepted, open_design
+from models.train.integer_onnx import Layer, export
+
+both = pytest.mark.parametrize("design", [TRACK, CONFIRM], ids=lambda design: design.name)
+
+
+def convolve(planes, weights, stride):
+    windows = sliding_window_view(planes, weights.shape[2:], axis=(2, 3))[:, :, ::stride, ::stride]
+    return np.einsum("nchwij,ocij->nohw", windows, weights)
+
+
+def by_the_standard(model, crops):
+    """The graph in plain integer numpy, which no processor's vector instructions can change."""
+    constants = {tensor.name: to_array(tensor) for tensor in model.graph.initializer}
+    *convolutions, _, product, last = model.graph.node
+    levels = crops.astype(np.int64)
+    for node in convolutions:
+        scale, zero, weights, scales, _, out_scale, _, bias = (constants[name] for name in node.input[1:])
+        assert np.abs(weights).max() <= 63
+        sums = convolve(levels - zero, weights.astype(np.int64), node.attribute[0].ints[0]) + bias[:, None, None]
+        gain = (scale * scales / out_scale)[:, None, None]
+        levels = np.clip(np.rint(sums.astype(np.float32) * gain), 0, 255).astype(np.int64)
+    head = constants[product.input[1]]
+    assert np.abs(head).max() <= 63
+    return (levels[:, :, 0, 0] @ head).astype(np.float32) * constants[last.input[1]]
+
+
+def test_the_export_computes_what_the_float_network_does(tmp_path):
+    rng = np.random.default_rng(0)
+    crops = rng.integers(0, 256, (50, 1, 7, 7), np.uint8)
+    values, layers = (crops - 128.0) / 64, []
+    for shape, stride in ((8, 1, 3, 3), 2), ((16, 8, 3, 3), 1):
+        weights, bias = (rng.standard_normal(size, np.float32) for size in (shape, shape[0]))
+        values = np.maximum(convolve(values, weights, stride) + bias[:, None, None], 0)
+        layers.append(Layer(weights, bias, stride, values.max()))
+    head = rng.standard_normal((3, 16), np.float32)
+    write_model("net.onnx", tmp_path, export(layers, head, 7, 128, 1 / 64))
+    outputs = open_network("net.onnx", tmp_path, (1, 7, 7), (3,)).run(None, {"crops": crops})[0]
+    expected = values[:, :, 0, 0] @ head.T
+    assert outputs == pytest.approx(expected, abs=0.08 * expected.std())
+
+
+@both
+def test_a_shipped_network_gives_the_standards_exact_bits_in_any_batch(design):
+    model = onnx.load_from_string(read_model(design.name))
+    onnx.checker.check_model(model, full_check=True)
+    assert (model.ir_version, model.opset_import[0].version) == (8, 13)
+    crops = np.random.default_rng(0).integers(0, 256, (12, 1, design.side, design.side), np.uint8)
+    crops[0], crops[1] = 0, 255
+    network, expected = open_design(design, ""), by_the_standard(model, crops)
+    assert np.array_equal(network(crops), expected)
+    assert np.array_equal(network(crops[5:6]), expected[5:6])
+
+
+@pytest.mark.parametrize("light", [1, 0.3])
+@pytest.mark.parametrize("tone", [0, 0.5, 1])
+def test_a_drawn_face_is_found_from_anywhere_in_reach(tone, light):
+    frame = drawn.Scene().frame(drawn.Person(300, 220, 140, tone, tilt=15), light=light)
+    logits, misses = Networks.open().find(
+        np.random.default_rng(0), [Scene(frame, (300, 220, 140, np.radians(15)))] * 20
+    )
+    assert accepted(logits)[1].all()
+    assert np.abs(misses).max() < 0.1
+
+
+@both
+def test_a_face_behind_a_hand_is_covered(design):
+    frame = drawn.Scene().frame(drawn.Person(300, 220, 140, 0.5), drawn.Hand(300, 220, 170, 0.5))
+    scenes = [Scene(frame, (300, 220, 140, 0))]
+    outputs = open_design(design, "")(cut(scenes, poses_of(scenes)[:, None], design.side))[0]
+    assert outputs[0] < 0 and outputs[COVERED] > outputs[0]
+
+
+def test_a_search_of_empty_rooms_confirms_nothing():
+    rng, networks = np.random.default_rng(0), Networks.open()
+    pictures = [rng.integers(0, 256, (8, 8, 3), np.uint8)]
+    rooms = [Frame.from_rgb(draw_room(rng, 320, 240, pictures)) for _ in range(20)]
+    scenes = [Scene(room, (*rng.uniform(60, 180, 2), 50, 0)) for room in rooms for _ in range(10)]
+    assert not accepted(networks.logits(false_faces(rng, networks.track, scenes)[1]))[1].any()
