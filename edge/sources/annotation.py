@@ -76,7 +76,7 @@ def draw(picture: Image.Image, mask: Pixels | None, sample: Sample) -> None:
     line = max(1, round(min(picture.size) / 240))
     font = ImageFont.load_default(max(10, 9 * line))
     if mask is not None:
-        picture.paste(SKIN, mask=Image.fromarray(mask * 70).resize(picture.size, Image.Resampling.NEAREST))
+        picture.paste(SKIN, mask=Image.fromarray(mask * 50).resize(picture.size, Image.Resampling.NEAREST))
     pen = ImageDraw.Draw(picture)
     for blob in sample.blobs:
         left, top, width, height = (side * scale for side in blob.box)

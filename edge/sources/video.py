@@ -22,7 +22,7 @@ _LOCAL_ONLY = {
     "mxf,nut,obu,ogg,yuv4mpegpipe",
 }
 _MATRICES: dict[int, Matrix] = {1: "bt709", 7: "bt709", 9: "bt2020", 10: "bt2020"}  # by their numbers in H.273
-_END_SLACK = 0.5  # seconds by which a whole file may fall short of the length that it states
+_END_SLACK = 0.2  # seconds, plus one frame, by which a whole file may fall short of the length that it states
 
 
 class Clip:
@@ -117,7 +117,8 @@ class Clip:
                 yield picture
             if cut:
                 raise InputError("damaged or cut short")
-        if max((end * (stream.time_base or 0) for stream, end in ends.items()), default=0) < self.length - _END_SLACK:
+        reached = max((end * (stream.time_base or 0) for stream, end in ends.items()), default=0)
+        if reached + 1 / self.rate + _END_SLACK < self.length:
             raise InputError("cut short")
 
     def _wrap(self, picture: av.VideoFrame) -> Frame:

@@ -31,5 +31,8 @@ def password(settings: WebSettings, folder: Path) -> str:
     except UnicodeError:
         raise SettingsError(f"the page's password file {path} must be saved as UTF-8") from None
     if not SHORTEST <= len(text) <= LONGEST or not text.isprintable():
-        raise SettingsError(f"the page's password file {path} must hold one line of {SHORTEST} to {LONGEST} characters")
+        raise SettingsError(
+            f"the page's password file {path} must hold one line of {SHORTEST} to {LONGEST} characters, "
+            "with no no-break space or other invisible one"
+        )
     return text

@@ -42,7 +42,7 @@ export function describe(status, hints) {
   if (sample.valid && steering.progress) {
     return [`Step ${STEPS.indexOf(steering.progress.step) + 1} of ${STEPS.length}`, steering.progress.prompt];
   }
-  if (sample.valid) return ["Following the face", `${steering.advice} ${aiming}`.trim()];
+  if (sample.valid) return ["Following the face", `${steering.advice || "The head is steering."} ${aiming}`.trim()];
   if (sample.state === "lost" && sample.reason === "no face") {
     return ["The face was lost", aiming || "Come back to where you sat, and face the camera."];
   }
