@@ -89,11 +89,12 @@ def exchange(client: Client) -> bool:
     return not (client.loop_read() or (client.want_write() and client.loop_write()) or client.loop_misc())
 
 
-def await_data(client: Client) -> None:
-    """Waits only briefly, because TLS may hold data that the socket no longer shows."""
-    if link := client.socket():
-        with suppress(OSError, ValueError):  # closed meanwhile, which the next exchange finds
-            select.select([link], [], [], 0.02)
+def await_data(client: Client, timeout: float = 0.02) -> bool:
+    """Whether the socket has news. The wait is brief, because TLS may hold data that the socket no longer shows."""
+    try:
+        return not (link := client.socket()) or bool(select.select([link], [], [], timeout)[0])
+    except (OSError, ValueError):  # closed meanwhile, which the next exchange finds
+        return True
 
 
 def drop(client: Client) -> None:

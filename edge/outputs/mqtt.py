@@ -1,9 +1,11 @@
 """Samples to an MQTT broker, with no backlog.
 
 paho and the kernel queue without limit behind a stalled broker, and only an acknowledgement shows that a message has
-left. So samples go at QoS 1 with at most `WINDOW` unacknowledged. The loop's own thread writes to the non-blocking
-socket and collects the acknowledgements a frame later: a healthy broker costs no thread a wake-up. The thread here
-connects, catches up after a hiccup, and signs off.
+left. So samples go in batches of `WINDOW`. The last is sent at QoS 1, TCP's order makes its acknowledgement vouch for
+the rest, and the next batch waits for that. Acknowledging every sample would double the cost of MQTT.
+
+The loop's own thread writes to the non-blocking socket and collects the acknowledgement a frame later: a healthy broker
+costs no thread a wake-up. The thread here connects, catches up after a hiccup, and signs off.
 """
 
 import threading
@@ -11,13 +13,13 @@ import time
 from collections import deque
 
 import msgspec
-from paho.mqtt.client import Client
+from paho.mqtt.client import Client, MQTTMessageInfo
 
 from edge.outputs.base import CLOSE_WAIT, Bell, Output, Update, describe
 from edge.outputs.broker import RETRY_AFTER, Broker, await_data, drop, exchange
 from edge.outputs.settings import MqttSettings
 
-WINDOW = 2
+WINDOW = 3
 HICCUP = 0.15  # seconds behind, up to which nothing is lost; beyond it only the newest sample waits
 STALE = 0.4  # seconds after which even that one is not sent
 FIRST_WAIT = 1.0  # seconds that opening waits for the first connection, so that it gets the first sample
@@ -30,7 +32,7 @@ class Mqtt(Output):
         self._broker = Broker(settings)
         self._lock = threading.Lock()  # for all that follows; never held while waiting, until `stop`
         self._client: Client | None = None
-        self._unacknowledged: set[int] = set()
+        self._batch: list[MQTTMessageInfo] = []
         self._waiting: deque[Update] = deque()
         self._behind_since: float | None = None
         self._disarm = False
@@ -52,7 +54,9 @@ class Mqtt(Output):
     def disarm_requested(self) -> bool:
         """Whether anything has arrived on the disarm topic since the last call. Its content is never read."""
         with self._lock:
-            self._exchange()
+            # Asking paho costs several times as much as asking the socket.
+            if self._client and (len(self._batch) == WINDOW or await_data(self._client, 0)):
+                self._exchange()
             requested, self._disarm = self._disarm, False
         return requested
 
@@ -77,9 +81,10 @@ class Mqtt(Output):
         waiting, now = self._waiting, time.monotonic()
         while waiting and (now - waiting[0].sent > STALE or (len(waiting) > 1 and self._stalled())):
             waiting.popleft()
-        while waiting and self._client and len(self._unacknowledged) < WINDOW:
+        while waiting and self._client and len(self._batch) < WINDOW:
             payload = msgspec.json.encode(waiting.popleft().sample)
-            self._unacknowledged.add(self._client.publish(self._broker.sample_topic, payload, qos=1).mid)
+            qos = int(len(self._batch) == WINDOW - 1)
+            self._batch.append(self._client.publish(self._broker.sample_topic, payload, qos))
         self._behind_since = (self._behind_since or now) if waiting else None
 
     def _exchange(self) -> None:
@@ -87,6 +92,8 @@ class Mqtt(Output):
             return
         try:
             if exchange(self._client):
+                if len(self._batch) == WINDOW and self._batch[-1].is_published():
+                    self._batch.clear()
                 return
             cause = "it has stopped, or another daemon has the same mqtt.name"
         except Exception as error:  # paho raises assorted errors at a malformed packet
@@ -108,13 +115,12 @@ class Mqtt(Output):
 
     def _serve(self, client: Client) -> None:
         """Returns when the connection is lost or has been signed off."""
-        client.on_publish = lambda _client, _data, mid, *_: self._unacknowledged.discard(mid)
         client.on_message = self._hear
         if not self._stopping.is_set():
             client.subscribe(self._broker.disarm_topic)
             client.publish(self._broker.status_topic, "online", qos=1, retain=True)
         with self._lock:
-            self._unacknowledged.clear()
+            self._batch.clear()
             self._client = client
         self._tried.set()
         while self._client:

@@ -36,8 +36,8 @@ class MqttSettings(Table, frozen=True):
     key_file: Annotated[str, Meta(description="Its key, unless cert_file holds that too.")] = ""
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"[\w.-]{1,64}", self.name):
-            raise ValueError("name must be 1 to 64 letters, digits, dots, dashes or underscores")
+        if not re.fullmatch(r"[\w.-]{1,64}", self.name, re.ASCII):
+            raise ValueError("name must be 1 to 64 letters from a to z, digits, dots, dashes or underscores")
         if self.key_file and not self.cert_file:
             raise ValueError("key_file needs cert_file")
         if not self.url:

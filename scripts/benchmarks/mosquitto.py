@@ -32,11 +32,11 @@ def wait_for(condition: Callable[[], T], what: str = "the condition", timeout: f
 class Subscriber:
     """Keeps every message. Each has `topic`, `payload`, `retain` and `timestamp`, its arrival by `time.monotonic`."""
 
-    def __init__(self, port: int, topic: str) -> None:
+    def __init__(self, port: int, topic: str, qos: int) -> None:
         self.messages: list[MQTTMessage] = []
         subscribed = threading.Event()
         self.client = Client(CallbackAPIVersion.VERSION2, reconnect_on_failure=False)
-        self.client.on_connect = lambda client, *_: client.subscribe(topic)
+        self.client.on_connect = lambda client, *_: client.subscribe(topic, qos)
         self.client.on_subscribe = lambda *_: subscribed.set()
         self.client.on_message = lambda _client, _data, message: self.messages.append(message)
         self.client.connect("127.0.0.1", port)
@@ -86,9 +86,9 @@ class Broker:
         self.process.kill()
         self.process.wait()
 
-    def subscribe(self, topic: str = "skintrack/#") -> Subscriber:
+    def subscribe(self, topic: str = "skintrack/#", qos: int = 0) -> Subscriber:
         """A subscriber that is already listening."""
-        self._subscribers.append(Subscriber(self.port, topic))
+        self._subscribers.append(Subscriber(self.port, topic, qos))
         return self._subscribers[-1]
 
     def __enter__(self) -> Self:

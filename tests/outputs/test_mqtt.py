@@ -41,16 +41,17 @@ def seqs(subscriber):
     return [each["seq"] for each in subscriber.samples()]
 
 
-def test_a_healthy_broker_gets_every_sample_between_online_and_offline(broker, patient):
-    subscriber = broker.subscribe()
+@pytest.mark.parametrize(("qos", "count"), [(0, 301), (1, 14)])
+def test_a_healthy_broker_gets_every_sample_between_online_and_offline(broker, patient, qos, count):
+    subscriber = broker.subscribe(qos=qos)
     with open_outputs(MqttSettings(url=broker.url, name="chair")) as outputs:
         loop = Loop(outputs)
-        for _ in range(300):
+        for _ in range(count):
             loop.turn()
     wait_for(lambda: "offline" in subscriber.statuses())
-    status, samples = ["skintrack/chair/status"], ["skintrack/chair/sample"] * 300
+    status, samples = ["skintrack/chair/status"], ["skintrack/chair/sample"] * count
     assert [message.topic for message in subscriber.messages] == status + samples + status
-    assert seqs(subscriber) == list(range(300))
+    assert seqs(subscriber) == list(range(count))
     late = broker.subscribe()
     late.publish("skintrack/end")
     wait_for(lambda: late.messages and late.messages[-1].topic == "skintrack/end")
@@ -77,7 +78,7 @@ def test_a_stall_leaves_no_backlog_and_no_growth(broker):
         assert sys.getallocatedblocks() - blocks < 1000
         broker.thaw()
         loop.until(lambda fault: not fault and seqs(subscriber)[-1] > newest)
-    assert len([seq for seq in seqs(subscriber) if frozen_at <= seq < newest]) <= mqtt.WINDOW
+    assert len([seq for seq in seqs(subscriber) if frozen_at <= seq < newest]) <= 3
 
 
 def test_a_broker_may_be_down_at_the_start_and_again_later(broker):

@@ -45,6 +45,7 @@ def test_only_the_header_uart_takes_pins(tmp_path):
         ("[pwm]\nservo_us = [2000, 1500, 1000]", "three rising numbers"),
         ('[pwm]\nmode = "duty"\nduty_percent = [45, 50, 55]', "span at least 20"),
         ('[mqtt]\nname = "a/#"', "name must be"),
+        ('[mqtt]\nname = "caf\\u00e9"', "letters from a to z"),
         ('[mqtt]\nurl = "mqtt://127.0.0.1"\npassword = "x"', "password needs username"),
         ('[mqtt]\nurl = "mqtt://127.0.0.1"\nca_file = "ca.pem"', "not encrypted"),
     ],
