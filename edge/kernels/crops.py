@@ -14,11 +14,11 @@ from edge.kernels.library import address, kernel
 
 SPAN = 1.7  # face widths across a crop
 MAX_SIDE = 48
-TEMPLATE_SIDE = 24
+TEMPLATE_SIDE, TEMPLATE_SPAN = 18, 1.275
 
 _cut_crops = kernel("crops", "cut_crops", 5)
-_align = kernel("alignment", "align", 4)
-_WINDOW, _MATCH = Struct("4d"), Struct("9d")
+_align = kernel("alignment", "align", 3)
+_WINDOW, _MATCH = Struct("4d"), Struct("5d")
 
 
 class Pose(NamedTuple):
@@ -28,20 +28,18 @@ class Pose(NamedTuple):
     across: complex  # from the left cheek to the right: its length is the width, its angle the clockwise tilt
 
 
-class Match(NamedTuple):
-    pose: Pose
-    cut: Pose  # where the crop was cut: a small step short of `pose`
-    likeness: float  # the correlation over the face, from -1 to 1
-    misfit: float  # the median difference in levels, once motion and light are allowed for
+#: A pose; the correlation over the face there (likeness, -1 to 1); and the median difference in levels, once motion
+#: and light are allowed for (misfit).
+Match = tuple[Pose, float, float]
 
 
 class Crops:
     """Room for `count` crops, `side` pixels square. In each, 128 is the mean of the middle and 32 its deviation."""
 
-    def __init__(self, count: int, side: int) -> None:
+    def __init__(self, count: int, side: int, span: float = SPAN) -> None:
         if not 4 <= side <= MAX_SIDE:
             raise InputError(f"a crop is 4 to {MAX_SIDE} pixels wide, not {side}")
-        self._count, self._side = count, side
+        self._count, self._side, self._span = count, side, span
         self._pixels = np.zeros((count, 1, side, side), np.uint8)
         self._address = address(self._pixels, np.uint8, (count, 1, side, side))
 
@@ -53,24 +51,28 @@ class Crops:
         """Fill the first crops, one for each pose."""
         if len(poses) > self._count:
             raise InputError(f"there is room for {self._count} crops, not {len(poses)}")
-        windows = b"".join([_WINDOW.pack(*_window(pose)) for pose in poses])
+        span = self._span
+        windows = b"".join(
+            [_WINDOW.pack(c.real, c.imag, span * across.real, span * across.imag) for c, across in poses]
+        )
         _cut_crops(frame.layout, windows, len(poses), self._side, self._address)
 
 
 class Template(Crops):
-    """One crop that another can be moved onto."""
+    """A face as it looked in one frame, to be found again in others."""
 
-    def __init__(self) -> None:
-        super().__init__(1, TEMPLATE_SIDE)
-        self._window = (ctypes.c_double * 9)()
+    def __init__(self, frame: Frame, pose: Pose) -> None:
+        super().__init__(1, TEMPLATE_SIDE, TEMPLATE_SPAN)
+        self.cut(frame, (pose,))
+        self._window = (ctypes.c_double * 5)()
 
-    def align(self, frame: Frame, other: "Template", start: Pose) -> Match:
-        """Cut the crop near `start` that is most like `other`."""
-        _WINDOW.pack_into(self._window, 0, *_window(start))
-        likeness = _align(frame.layout, other._address, self._window, self._address)
-        x, y, across, down, cut_x, cut_y, cut_across, cut_down, misfit = _MATCH.unpack(self._window)
-        cut = Pose(complex(cut_x, cut_y), complex(cut_across, cut_down) / SPAN)
-        return Match(Pose(complex(x, y), complex(across, down) / SPAN), cut, likeness / 65536, misfit)
+    def find(self, frame: Frame, centre: complex, across: complex) -> Match:
+        """The best match near this pose."""
+        across *= TEMPLATE_SPAN
+        _WINDOW.pack_into(self._window, 0, centre.real, centre.imag, across.real, across.imag)
+        likeness = _align(frame.layout, self._address, self._window)
+        x, y, right, down, misfit = _MATCH.unpack(self._window)
+        return Pose(complex(x, y), complex(right, down) / TEMPLATE_SPAN), likeness / 65536, misfit
 
 
 def cut_crops(frame: Frame, poses: NDArray[np.float64], side: int) -> Pixels:
@@ -79,8 +81,3 @@ def cut_crops(frame: Frame, poses: NDArray[np.float64], side: int) -> Pixels:
     crops = Crops(len(poses), side)
     crops.cut(frame, list(map(Pose, (x + 1j * y).tolist(), (width * np.exp(1j * tilt)).tolist())))
     return crops.pixels
-
-
-def _window(pose: Pose) -> tuple[float, float, float, float]:
-    centre, across = pose
-    return centre.real, centre.imag, SPAN * across.real, SPAN * across.imag

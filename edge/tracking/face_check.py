@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from edge.frame import Frame
-from edge.kernels.crops import TEMPLATE_SIDE, Crops, Pose, Template
+from edge.kernels.crops import Crops, Pose
 from edge.models import open_network
 
-QUICK, STRICT, STRICT_SIDE = "face-track.onnx", "face-confirm.onnx", 32
+QUICK, QUICK_SIDE, STRICT, STRICT_SIDE = "face-track.onnx", 24, "face-confirm.onnx", 32
 OUTPUTS = 6
 MOST_WINDOWS = 20
 # Logits.
@@ -29,23 +29,23 @@ class FaceCheck:
     """The quick network runs on every frame. The strict one runs before anything that is in doubt is believed."""
 
     def __init__(self, folder: str) -> None:
-        self._quick = _Network(QUICK, folder, TEMPLATE_SIDE, MOST_WINDOWS)
+        self._quick = _Network(QUICK, folder, QUICK_SIDE, MOST_WINDOWS)
         self._strict = _Network(STRICT, folder, STRICT_SIDE, 1)
-        #: The crop that `check` judges.
-        self.crop = Template()
+        self._crop = Crops(1, QUICK_SIDE)
         # Bound once, a run skips most of onnxruntime's Python.
         self._output = np.zeros((1, OUTPUTS), np.float32)
         session = self._quick.session
         self._binding = session.io_binding()
         for bind, port, array in (
-            (self._binding.bind_input, session.get_inputs()[0], self.crop.pixels),
+            (self._binding.bind_input, session.get_inputs()[0], self._crop.pixels),
             (self._binding.bind_output, session.get_outputs()[0], self._output),
         ):
             bind(port.name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
         session.run_with_iobinding(self._binding)
 
-    def check(self, pose: Pose) -> Verdict:
-        """The quick network on `crop`, which was cut at `pose`."""
+    def check(self, frame: Frame, pose: Pose) -> Verdict:
+        """The quick network on one window."""
+        self._crop.cut(frame, (pose,))
         self._quick.session.run_with_iobinding(self._binding)
         return _verdict(self._output.tolist()[0], pose)
 
@@ -57,8 +57,7 @@ class FaceCheck:
         """Follow the quick network's corrections until they end; None if they lead off any face or never end."""
         for _ in range(MOST_FRAMINGS):
             pose = verdict.pose
-            self.crop.cut(frame, (pose,))
-            verdict = self.check(pose)
+            verdict = self.check(frame, pose)
             if verdict.face < PROMISING:
                 return None
             if apart(verdict.pose, pose) < FRAMED:

@@ -20,8 +20,7 @@ class Key:
     """A template, and how far the network usually differs from it while nothing has changed."""
 
     def __init__(self, frame: Frame, pose: Pose) -> None:
-        self.template = Template()
-        self.template.cut(frame, (pose,))
+        self.template = Template(frame, pose)
         self.bias, self._frames = 0j, 0
 
     def note(self, error: complex) -> None:
@@ -56,14 +55,15 @@ class Follower:
     def follow(self, frame: Frame, check: FaceCheck) -> bool:
         """Move to the face in this frame. False, with nothing moved, if there is any doubt."""
         key, home = self._key, self._home
-        window, cut, likeness, misfit = check.crop.align(frame, key.template, self.expected())
+        before, across = self._window
+        window, likeness, misfit = key.template.find(frame, before + MOMENTUM * self._velocity, across)
         if likeness < UNLIKE:
             return False
         centre, across = window
         change = 0.0 if misfit <= SAME else min((misfit - SAME) / (CHANGED - SAME), 1.0)
         self._rest -= 1
         if self._rest < 0 or likeness < self._least_likeness or misfit > self._most_misfit:
-            face, covered, measured = check.check(cut)
+            face, covered, measured = check.check(frame, window)
             if face < LIKELY or covered > COVERED or apart(measured, window) > AGREED:
                 self._rest = 0
                 return False
@@ -78,11 +78,11 @@ class Follower:
         heed, pace = (change, PACE) if key is home else (1.0, max(PACE * change, LEAST_PACE))
         self._shift += pace * (heed * (self._error - home.bias) - self._shift)
         self._zoom += pace * (1 + heed * self._stretch - self._zoom)
-        self._velocity, self._window = centre - self._window.centre, window
+        self._velocity, self._window = centre - before, window
         self.pose = Pose(centre + across * self._shift, across * self._zoom)
 
         self._away = 0 if key is home else self._away + 1
-        if self._away % HOME_EVERY == 1 and (window_at_home := self._find_home(frame, check)):
+        if self._away % HOME_EVERY == 1 and (window_at_home := self._find_home(frame)):
             self._use(home, window_at_home, self.pose)
         elif change == 1:
             self._use(Key(frame, self.pose), self.pose)
@@ -91,17 +91,17 @@ class Follower:
         return True
 
     def expected(self) -> Pose:
-        """Where the template's window should be in the next frame."""
-        return Pose(self._window.centre + MOMENTUM * self._velocity, self._window.across)
+        """Where the face should be in the next frame."""
+        return Pose(self.pose.centre + MOMENTUM * self._velocity, self.pose.across)
 
-    def jump(self, frame: Frame, check: FaceCheck, pose: Pose, *, moving: bool) -> None:
+    def jump(self, frame: Frame, pose: Pose, *, moving: bool) -> None:
         """Carry on from a pose that was found another way: one frame on if `moving`, else after a loss."""
         self._velocity, self.pose, self.change = (pose.centre - self.pose.centre) * moving, pose, 1.0
-        window = self._find_home(frame, check)
+        window = self._find_home(frame)
         self._use(self._home if window else Key(frame, pose), window or pose)
 
-    def _find_home(self, frame: Frame, check: FaceCheck) -> Pose | None:
-        window, _, likeness, misfit = check.crop.align(frame, self._home.template, self.pose)
+    def _find_home(self, frame: Frame) -> Pose | None:
+        window, likeness, misfit = self._home.template.find(frame, *self.pose)
         return window if likeness >= UNLIKE and misfit <= HOMELY and apart(window, self.pose) <= AGREED else None
 
     def _use(self, key: Key, window: Pose, pose: Pose | None = None) -> None:

@@ -88,7 +88,7 @@ class FaceLock:
             pose = self._confirmed(frame, Verdict(0.0, 0.0, follower.expected()))
             if pose is None or not held.seat.continues(pose):
                 return False
-            follower.jump(frame, self._check, pose, moving=True)
+            follower.jump(frame, pose, moving=True)
         return self._accept(held, view, time)
 
     def _accept(self, held: Held, view: View, time: float) -> bool:
@@ -133,7 +133,7 @@ class FaceLock:
         self._trial = trial
         if trial and trial.frames >= (1 if time - seat.last_time <= BRIEF else FRAMES_TO_RETURN):
             user.skin, self._trial = trial.skin, None
-            user.follower.jump(frame, self._check, trial.follower.pose, moving=False)
+            user.follower.jump(frame, trial.follower.pose, moving=False)
             seat.see(user.follower.pose, time)
             return user
         if user.skin.model:

@@ -57,9 +57,7 @@ def test_alignment_recovers_shift_scale_and_tilt(rng):
     moved = Pose(
         start.centre + complex(*rng.uniform(-10, 10, 2)), cmath.rect(rng.uniform(94, 106), rng.uniform(-0.1, 0.1))
     )
-    template = Template()
-    template.cut(waves(start), [start])
-    found, _, likeness, misfit = Template().align(waves(moved), template, start)
+    found, likeness, misfit = Template(waves(start), start).find(waves(moved), *start)
     assert abs(found.centre - moved.centre) < 0.6
     assert abs(found.across - moved.across) < 2
     assert likeness > 0.95
@@ -67,21 +65,21 @@ def test_alignment_recovers_shift_scale_and_tilt(rng):
 
 
 def test_side_light_and_a_hand_barely_move_the_match_or_count_as_a_change():
-    pose, template = Pose(160 + 120j, 100 + 0j), Template()
-    template.cut(waves(pose), [pose])
+    pose = Pose(160 + 120j, 100 + 0j)
+    template = Template(waves(pose), pose)
     luma = np.uint8(waves(pose).planes[0] * np.linspace(0.5, 1.2, 320))
     luma[:, 185:] = 150
-    match = Template().align(Frame((luma, luma, luma), "rgb"), template, Pose(162 + 119j, 100 + 0j))
-    assert abs(match.pose.centre - pose.centre) < 1
-    assert match.misfit < 4
+    found, _, misfit = template.find(Frame((luma, luma, luma), "rgb"), 162 + 119j, 100)
+    assert abs(found.centre - pose.centre) < 1
+    assert misfit < 4
 
 
 def test_another_picture_is_unlike_and_a_misfit():
-    pose, template = Pose(160 + 120j, 100 + 0j), Template()
-    template.cut(waves(pose), [pose])
-    match = Template().align(Frame.from_rgb(noise(np.random.default_rng(0), 240, 320, 3)), template, pose)
-    assert abs(match.likeness) < 0.4
-    assert match.misfit > 7
+    pose = Pose(160 + 120j, 100 + 0j)
+    template = Template(waves(pose), pose)
+    _, likeness, misfit = template.find(Frame.from_rgb(noise(np.random.default_rng(0), 240, 320, 3)), *pose)
+    assert abs(likeness) < 0.4
+    assert misfit > 7
 
 
 def test_wrong_arguments_are_refused():

@@ -26,11 +26,11 @@ from edge.kernels.source.language import (
     shift_left,
     shift_right,
     times,
+    u8,
 )
 
-SIDE = 24
-# Only the rows that hold the face are compared.
-FIRST, COUNT = 4 * SIDE, 16 * SIDE
+SIDE, INNER = 18, 16  # the border is there for the gradient only
+CELLS, COUNT = SIDE * SIDE, INNER * INNER
 # How the crop changes with each parameter, and then how it differs from the template. All are Q2 levels, within ±1024.
 X, Y, SCALE, TILT, BRIGHTNESS, CONTRAST, SLOPE_X, SLOPE_Y, DIFFERENCE, TERMS = range(10)
 PARAMETERS = DIFFERENCE
@@ -42,25 +42,45 @@ LOOSE, STRICT = 9, 7
 HEED = 0.7  # differences over two pixels understate a gradient, so a whole step would overshoot
 DAMPING = 2000.0  # keeps a flat crop still
 
-_DOWN, _ACROSS = (np.indices((SIDE, SIDE)).reshape(2, -1)[:, FIRST : FIRST + COUNT] * 2 - (SIDE - 1)).astype(np.int16)
-ACROSS, DOWN = _ACROSS.copy(), _DOWN.copy()  # half pixels from the centre
+DOWN, ACROSS = (np.indices((INNER, INNER)).reshape(2, -1) * 2 - (INNER - 1)).astype(np.int16)  # in half pixels
 # Q7. It leaves out the background, and favours eyes and nose over the mouth.
 TAPER = np.round(128 * np.clip(3 * (1 - (ACROSS / 12.5) ** 2 - ((DOWN + 1) / 14.5) ** 2), 0, 1)).astype(np.int16)
 
 
 @inline
-def linearise(template: U8, crop: U8, terms: I16) -> None:
+def inner(crop: U8, right: int, down: int, values: I16) -> None:
+    """The crop less its border, shifted by a pixel at most, and less its mean of 128."""
+    for row in range(INNER):
+        for column in range(INNER):
+            values[row * INNER + column] = minus(i16(crop[(row + 1 + down) * SIDE + column + 1 + right]), 128)
+
+
+@inline
+def gradient(crop: U8, right: int, down: int, sums: I16) -> None:
+    """Add to `sums` the crop's difference over two pixels in one direction."""
+    before, after = scratch(i16, COUNT), scratch(i16, COUNT)
+    inner(crop, -right, -down, before)
+    inner(crop, right, down, after)
     for i in range(COUNT):
-        j = FIRST + i
-        # The mean gradient of both pictures converges faster than that of either.
-        x = minus(plus(i16(template[j + 1]), crop[j + 1]), plus(i16(template[j - 1]), crop[j - 1]))
-        y = minus(plus(i16(template[j + SIDE]), crop[j + SIDE]), plus(i16(template[j - SIDE]), crop[j - SIDE]))
-        terms[X * COUNT + i], terms[Y * COUNT + i] = x, y
+        sums[i] = plus(sums[i], minus(after[i], before[i]))
+
+
+@inline
+def linearise(template: U8, crop: U8, wanted: I16, seen: I16, terms: I16) -> None:
+    for i in range(2 * COUNT):
+        terms[i] = 0
+    # The mean gradient of both pictures converges faster than that of either.
+    gradient(template, 1, 0, at(terms, X * COUNT))
+    gradient(crop, 1, 0, at(terms, X * COUNT))
+    gradient(template, 0, 1, at(terms, Y * COUNT))
+    gradient(crop, 0, 1, at(terms, Y * COUNT))
+    for i in range(COUNT):
+        x, y = terms[X * COUNT + i], terms[Y * COUNT + i]
         terms[SCALE * COUNT + i] = shift_right(plus(times(x, ACROSS[i]), times(y, DOWN[i])), 4)
         terms[TILT * COUNT + i] = shift_right(minus(times(y, ACROSS[i]), times(x, DOWN[i])), 4)
-        terms[BRIGHTNESS * COUNT + i], terms[CONTRAST * COUNT + i] = 256, shift_left(minus(i16(crop[j]), 128), 2)
+        terms[BRIGHTNESS * COUNT + i], terms[CONTRAST * COUNT + i] = 256, shift_left(seen[i], 2)
         terms[SLOPE_X * COUNT + i], terms[SLOPE_Y * COUNT + i] = shift_left(ACROSS[i], 4), shift_left(DOWN[i], 4)
-        terms[DIFFERENCE * COUNT + i] = shift_left(minus(i16(template[j]), crop[j]), 2)
+        terms[DIFFERENCE * COUNT + i] = shift_left(minus(wanted[i], seen[i]), 2)
 
 
 @inline
@@ -119,13 +139,13 @@ def misfit(sizes: I16) -> float:
 
 
 @inline
-def likeness(template: U8, crop: U8) -> int:
+def likeness(wanted: I16, seen: I16) -> int:
     """The correlation of two crops over the face, in Q16."""
     a, b, weights = scratch(i16, COUNT), scratch(i16, COUNT), scratch(i16, COUNT)
     for i in range(COUNT):
         weights[i] = shift_right(TAPER[i], 4)
-        a[i] = times(minus(i16(template[FIRST + i]), 128), weights[i])
-        b[i] = times(minus(i16(crop[FIRST + i]), 128), weights[i])
+        a[i] = times(wanted[i], weights[i])
+        b[i] = times(seen[i], weights[i])
     total, sum_a, sum_b = f64(dot(weights, weights, COUNT)), f64(dot(a, weights, COUNT)), f64(dot(b, weights, COUNT))
     spreads = (total * dot(a, a, COUNT) - sum_a * sum_a) * (total * dot(b, b, COUNT) - sum_b * sum_b)
     return int(65536 * (total * dot(a, b, COUNT) - sum_a * sum_b) / math.sqrt(spreads + 1))
@@ -137,19 +157,15 @@ def is_settled(step: F64) -> bool:
 
 
 @export
-def align(frame: I64, template: U8, window: F64, crop: U8) -> int:
-    """Move `window` onto what `template` shows, and leave its last crop in `crop`.
-
-    Returns their `likeness`, and after the window's four numbers writes the four at which that crop was cut, then
-    their `misfit`.
-    """
+def align(frame: I64, template: U8, window: F64) -> int:
+    """Move `window` onto what `template` shows. Returns their `likeness`, and writes their `misfit` after it."""
+    crop, wanted, seen = scratch(u8, CELLS), scratch(i16, COUNT), scratch(i16, COUNT)
     terms, sizes, step = scratch(i16, TERMS_SIZE), scratch(i16, COUNT), scratch(f64, PARAMETERS)
-    cut = at(window, 4)
+    inner(template, 0, 0, wanted)
     for _ in range(MOST_CUTS):
-        for i in range(4):
-            cut[i] = window[i]
-        cut_crop(frame, cut, SIDE, crop)
-        linearise(template, crop, terms)
+        cut_crop(frame, window, SIDE, crop)
+        inner(crop, 0, 0, seen)
+        linearise(template, crop, wanted, seen, terms)
         for term in range(PARAMETERS):
             step[term] = 0.0
         residuals(terms, step, sizes)
@@ -159,10 +175,11 @@ def align(frame: I64, template: U8, window: F64, crop: U8) -> int:
                 break
         x, y = HEED * step[X] / SIDE, HEED * step[Y] / SIDE
         scale, tilt = 1 + HEED * step[SCALE] / 8, HEED * step[TILT] / 8
-        across, down = cut[2], cut[3]
-        window[0], window[1] = cut[0] + across * x - down * y, cut[1] + down * x + across * y
+        across, down = window[2], window[3]
+        window[0] += across * x - down * y
+        window[1] += down * x + across * y
         window[2], window[3] = across * scale - down * tilt, down * scale + across * tilt
         if is_settled(step):
             break
-    window[8] = misfit(sizes)
-    return likeness(template, crop)
+    window[4] = misfit(sizes)
+    return likeness(wanted, seen)
