@@ -1,6 +1,7 @@
 """Checks an installation. Nothing here drives an output or disturbs a running daemon."""
 
 import os
+import pkgutil
 import platform
 import pwd
 import struct
@@ -116,8 +117,6 @@ class Doctor:
         return _ok(f"numpy {import_module('numpy').__version__}" + ", picamera2, lgpio" * self._on_pi)
 
     def _check_kernels(self) -> Result:
-        import pkgutil
-
         from edge import kernels
 
         for module in pkgutil.iter_modules(kernels.__path__):
@@ -131,9 +130,10 @@ class Doctor:
 
     def _check_models(self) -> Result:
         from edge.sources.demo import RATE, USER, DemoSource
+        from edge.tracking.settings import TrackingSettings
         from edge.tracking.tracker import Tracker
 
-        tracker, scene = Tracker(self._settings.tracking), DemoSource()
+        tracker, scene = Tracker(TrackingSettings(models=self._settings.tracking.models)), DemoSource()
         for index in range(RATE):
             face = tracker.update(scene.picture(0), index / RATE).face
             if face and abs(complex(face.x - USER.x, face.y - USER.y)) < USER.width / 2:

@@ -39,8 +39,6 @@ class PiCamera(Source):
         self._settings = settings
         self.mirrored = settings.mirror
         self.view = "no camera yet"
-        #: Why no frames are coming; None while they are.
-        self.fault: str | None = None
         self._stream: Stream | None = None
         self._opening: Future[Stream] | None = None
         self._shot: Shot | None = None

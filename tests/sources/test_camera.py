@@ -29,7 +29,7 @@ def run_until(source, condition):
     end = time.monotonic() + 30
     for capture in source:
         if condition(capture):
-            return capture
+            break
         assert time.monotonic() < end
 
 

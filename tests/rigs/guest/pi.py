@@ -44,7 +44,7 @@ def until(condition):
     end = time.monotonic() + PATIENCE
     while not (result := condition()):
         assert time.monotonic() < end, "waited in vain"
-        time.sleep(0.2)
+        time.sleep(0.11)  # out of step with the frames
     return result
 
 
