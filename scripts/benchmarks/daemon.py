@@ -9,6 +9,7 @@ import argparse
 import json
 import math
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -29,7 +30,6 @@ from edge.steering.profile import save_profile
 from edge.steering.settings import SteeringSettings
 from scripts.benchmarks.mosquitto import Broker, wait_for
 
-MIB = 1 << 20
 SETTINGS = """
 steering = {{ arm = "auto" }}
 mqtt = {{ url = "{url}" }}
@@ -85,11 +85,6 @@ class Rig:
             finally:
                 run.terminate()
 
-    def resident(self, pid: int) -> float:
-        """MiB, less the source's frames, which are all resident after two seconds."""
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-        return (pages * os.sysconf("SC_PAGE_SIZE") - (self.folder / "frames.npy").stat().st_size) / MIB
-
 
 def start(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
     """From before the process exists until a subscriber has the first valid sample."""
@@ -115,7 +110,7 @@ def steady(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
         began, used, written = time.monotonic(), _cpu_seconds(pid), _bytes_written(pid)
         time.sleep(options.seconds)
         share = (_cpu_seconds(pid) - used) / (time.monotonic() - began)
-        messages, resident, written = subscriber.messages[:], rig.resident(pid), _bytes_written(pid) - written
+        messages, resident, written = subscriber.messages[:], _mebibytes(pid, "Rss"), _bytes_written(pid) - written
     subscriber.client.disconnect()
     samples, offset = [json.loads(message.payload) for message in messages], time.time() - time.monotonic()
     delays = [1000 * (m.timestamp + offset - sample["time"]) for m, sample in zip(messages, samples, strict=True)]
@@ -128,17 +123,20 @@ def steady(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
 
 
 def growth(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
-    """Flat out. The first twentieth of the frames fills every buffer."""
+    """Flat out. The first twentieth of the frames fills every buffer.
 
-    def resident_at(frames: int) -> float:
+    It counts the daemon's own memory only: the kernel may drop a library's pages at any time, which would hide a leak.
+    """
+
+    def allocated_at(frames: int) -> float:
         while not (sample := ask(folder=rig.folder).sample) or sample.seq < frames:
             time.sleep(0.5)
-        return rig.resident(pid)
+        return _mebibytes(pid, "Anonymous|Swap")
 
     with rig.daemon("flat-out") as pid:
         wait_for((rig.folder / "control.sock").exists)
         warm = options.frames // 20
-        before, after = resident_at(warm), resident_at(warm + options.frames)
+        before, after = allocated_at(warm), allocated_at(warm + options.frames)
     yield Figure(f"Growth over {options.frames:,} frames (MiB)", after - before, 0.5)
 
 
@@ -164,6 +162,13 @@ def tremor_filter(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
 def _cpu_seconds(pid: int) -> float:
     """Of all its threads, from the scheduler's own count rather than from clock ticks."""
     return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+
+
+def _mebibytes(pid: int, fields: str) -> float:
+    """The sum of these fields over every mapping but that of the source's frames."""
+    mappings = re.split(r"\n(?=[0-9a-f]+-)", Path(f"/proc/{pid}/smaps").read_text())
+    others = "\n".join(mapping for mapping in mappings if "frames.npy" not in mapping)
+    return sum(map(int, re.findall(rf"^(?:{fields}): +(\d+) kB", others, re.MULTILINE))) / 1024
 
 
 def _bytes_written(pid: int) -> int:
