@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     from edge.frame import Frame
     from edge.sample import Sample
     from edge.skin.segment import segment
+    from edge.tracking.settings import TrackingSettings
     from edge.tracking.tracker import Tracker
 
-__all__ = ["Frame", "Sample", "SkintrackError", "Tracker", "segment"]
+__all__ = ["Frame", "Sample", "SkintrackError", "Tracker", "TrackingSettings", "segment"]
 
 # Imported on first use, so that a controller's `import edge.client` loads neither numpy nor onnxruntime.
 _HOMES = {
@@ -25,6 +26,7 @@ _HOMES = {
     "Sample": "edge.sample",
     "SkintrackError": "edge.errors",
     "Tracker": "edge.tracking.tracker",
+    "TrackingSettings": "edge.tracking.settings",
     "segment": "edge.skin.segment",
 }
 

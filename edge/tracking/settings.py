@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from edge.errors import InputError
 from edge.settings_base import Table
 
 
@@ -19,3 +20,10 @@ class TrackingSettings(Table, frozen=True):
     ] = 10.0
     blobs: Annotated[int, Meta(ge=0, le=16, description="How many blobs a sample lists at most.")] = 4
     models: Annotated[str, Meta(description="A folder of retrained models. Empty for the built-in ones.")] = ""
+
+    def __post_init__(self) -> None:
+        """For callers in Python, whom no settings file has checked. A slip must not turn the face check off."""
+        if self.follow not in ("face", "blob"):
+            raise InputError(f'follow must be "face" or "blob", not {self.follow!r}')
+        if not self.forget_after >= 1:
+            raise InputError(f"forget_after must be at least 1 second, not {self.forget_after}")

@@ -55,6 +55,9 @@ def test_a_new_frame_size_starts_a_new_track():
 
 
 def test_bad_arguments_are_refused():
+    for settings in ({"follow": "Face"}, {"forget_after": float("nan")}, {"blobs": 17}):
+        with pytest.raises(edge.SkintrackError):
+            edge.Tracker(edge.TrackingSettings(**settings))
     with pytest.raises(edge.SkintrackError, match="4K"):
         edge.Tracker().update(np.zeros((2400, 4000, 3), np.uint8), 0)
     with pytest.raises(edge.SkintrackError, match="timestamp"):
