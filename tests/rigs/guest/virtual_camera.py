@@ -1,6 +1,7 @@
 """Fits the real picamera2 to libcamera's virtual camera. The rig's picamera2 imports this last."""
 
 import os
+import random
 from itertools import accumulate
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,7 +13,7 @@ from picamera2.allocators import dmaallocator
 from picamera2.dma_heap import UniqueFD
 
 UNPLUGGED = Path("/run/unplugged")
-NOISE = np.random.default_rng(0).integers(0, 2, 1 << 20, np.uint8)
+NOISE = np.frombuffer(random.Random(0).randbytes(1 << 19), np.uint8) & 1
 
 # It has no raw stream to list modes from.
 Picamera2._get_raw_modes = lambda self: [{"format": "YUV420", "size": (640, 480)}]
