@@ -1,7 +1,7 @@
 """The two small networks that say whether a crop is a face, and where exactly."""
 
 import cmath
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,16 +13,21 @@ from edge.models import open_network
 QUICK, QUICK_SIDE, STRICT, STRICT_SIDE = "face-track.onnx", 24, "face-confirm.onnx", 32
 OUTPUTS = 6
 MOST_WINDOWS = 20
-# Logits.
-PROMISING, LIKELY, CONFIRMED, COVERED = -1.0, 1.0, 3.0, 0.0
-FRAMED = 0.05  # face widths: a correction this small ends the framing
-MOST_FRAMINGS = 4
+MOST_LEADS, MOST_FRAMINGS = 2, 4  # windows followed up in one frame, and corrections followed from each
+# Logits: to follow a window up, and to believe a face that was there in the last frame, a moment ago, or not at all.
+PROMISING, LIKELY, RETURNING, CONFIRMED = -1.0, 0.0, 1.0, 3.0
+# Face widths: a correction that ends the framing, two answers that agree, and two leads to one face.
+FRAMED, AGREED, SAME_FACE = 0.05, 0.2, 0.4
 
 
 class Verdict(NamedTuple):
     face: float  # logit
     covered: float  # logit
     pose: Pose  # where the network puts the face
+
+    def passes(self, bar: float) -> bool:
+        """Whether it is a face by this logit, and more surely so than it is covered."""
+        return self.face >= bar and self.face > self.covered
 
 
 class FaceCheck:
@@ -49,24 +54,33 @@ class FaceCheck:
         self._quick.session.run_with_iobinding(self._binding)
         return _verdict(self._output.tolist()[0], pose)
 
-    def scan(self, frame: Frame, windows: Sequence[Pose]) -> list[Verdict]:
-        """The quick network on up to MOST_WINDOWS windows."""
-        return self._quick.judge(frame, windows)
+    def faces(self, frame: Frame, windows: Sequence[Pose], bar: float, known: Pose | None = None) -> Iterator[Pose]:
+        """The confirmed faces that the best of up to MOST_WINDOWS windows lead to, other than one already `known`."""
+        tried = [known] if known else []
+        limit = len(tried) + MOST_LEADS
+        for lead in sorted(self._quick.judge(frame, windows), key=lambda verdict: -verdict.face):
+            if lead.face < PROMISING or len(tried) == limit:
+                return
+            if all(apart(lead.pose, pose) > SAME_FACE for pose in tried):
+                tried.append(lead.pose)
+                if pose := self.confirmed_near(frame, lead.pose, bar):
+                    yield pose
 
-    def frame_face(self, frame: Frame, verdict: Verdict) -> Verdict | None:
-        """Follow the quick network's corrections until they end; None if they lead off any face or never end."""
-        for _ in range(MOST_FRAMINGS):
-            pose = verdict.pose
-            verdict = self.check(frame, pose)
-            if verdict.face < PROMISING:
-                return None
-            if apart(verdict.pose, pose) < FRAMED:
-                return verdict if verdict.face >= LIKELY else None
+    def confirmed_near(self, frame: Frame, pose: Pose, bar: float) -> Pose | None:
+        """Follow the quick network's corrections until they end, and ask the strict one there."""
+        for _framing in range(MOST_FRAMINGS):
+            face, _, framed = self.check(frame, pose)
+            if face < PROMISING:
+                break
+            if apart(framed, pose) < FRAMED:
+                return self.confirmed(frame, framed, bar)
+            pose = framed
         return None
 
-    def confirm(self, frame: Frame, pose: Pose) -> Verdict:
-        """The strict network on a framed face."""
-        return self._strict.judge(frame, (pose,))[0]
+    def confirmed(self, frame: Frame, pose: Pose, bar: float) -> Pose | None:
+        """Where the strict network puts a framed face, if it passes it with a logit of `bar`."""
+        (verdict,) = self._strict.judge(frame, (pose,))
+        return verdict.pose if verdict.passes(bar) and apart(verdict.pose, pose) < AGREED else None
 
 
 class _Network:

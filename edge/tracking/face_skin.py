@@ -33,6 +33,10 @@ class FaceSkin:
             self._share, self._wait = self._share + (share - self._share) / 2, LEARN_EVERY - 1
         return offset
 
+    def mark(self, view: View) -> None:
+        """Mark the frame's skin, and learn nothing."""
+        _mark(view, self.model)
+
     @property
     def grey(self) -> bool:
         gaussian = self.model and self.model.gaussian
@@ -51,10 +55,14 @@ class FaceSkin:
         return model
 
 
-def _clip(view: View, model: uagm.SkinModel | None, face: Pose) -> tuple[float, complex]:
-    if model is None:
+def _mark(view: View, model: uagm.SkinModel | None) -> None:
+    if model:
+        model.mark(view.grid)
+        view.blobs.despeckle()
+    else:
         view.grid.mask.fill(0)
-        return 0.0, 0j
-    model.mark(view.grid)
-    view.blobs.despeckle()
+
+
+def _clip(view: View, model: uagm.SkinModel | None, face: Pose) -> tuple[float, complex]:
+    _mark(view, model)
     return view.oval.clip(face)

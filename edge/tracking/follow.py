@@ -2,16 +2,17 @@
 
 from edge.frame import Frame
 from edge.kernels.crops import Pose, Template
-from edge.tracking.face_check import CONFIRMED, COVERED, LIKELY, FaceCheck, apart
+from edge.tracking.face_check import AGREED, CONFIRMED, LIKELY, FaceCheck, apart
 
 UNLIKE = 0.6  # likeness below which a template cannot be followed
 # Misfits. From SAME to CHANGED the network takes over from the template; at HOMELY the home template serves again.
 SAME, HOMELY, CHANGED = 3.0, 5.6, 7.0
-AGREED = 0.2  # face widths by which the network may differ before the frame is in doubt
+NOISE = 0.022  # face widths by which the network errs on an unchanged face. At twice that it is heeded in full.
 PACE = 0.35  # the share of the network's correction that one frame takes in
 LEAST_PACE = 0.15
 # The network's verdict stands for a few frames, for as long as each matches the template as well as the one it saw.
 MOST_REST, ALIKE, LIKENESS_SLACK, MISFIT_SLACK = 3, 0.85, 0.04, 0.75
+MOST_UNSURE = 8  # faint verdicts in a row, after which the strict network has to agree
 MOMENTUM = 0.8
 HOME_EVERY, HOME_FOR = 3, 150  # frames between tries of the home template, and until it is given up
 
@@ -48,7 +49,7 @@ class Follower:
         self._use(self._home, pose)
         #: From 0 while the face looks as its template does, to 1 when it has changed too much to go by.
         self.change = 0.0
-        self._velocity, self._away = 0j, 0
+        self._velocity, self._away, self._unsure = 0j, 0, 0
         self._error = self._stretch = 0j
         self._least_likeness = self._most_misfit = 0.0
 
@@ -63,12 +64,14 @@ class Follower:
         change = 0.0 if misfit <= SAME else min((misfit - SAME) / (CHANGED - SAME), 1.0)
         self._rest -= 1
         if self._rest < 0 or likeness < self._least_likeness or misfit > self._most_misfit:
-            face, covered, measured = check.check(frame, window)
-            if face < LIKELY or covered > COVERED or apart(measured, window) > AGREED:
-                self._rest = 0
+            verdict = check.check(frame, window)
+            measured = verdict.pose
+            self._unsure = 0 if verdict.face >= CONFIRMED else self._unsure + 1
+            if not verdict.passes(LIKELY) or apart(measured, window) > AGREED or self._unsure > MOST_UNSURE:
+                self._rest = self._unsure = 0
                 return False
             self._error, self._stretch = (measured.centre - centre) / across, measured.across / across - 1
-            self._rest = MOST_REST if face >= CONFIRMED else 0
+            self._rest = 0 if self._unsure else MOST_REST
             self._least_likeness, self._most_misfit = max(likeness - LIKENESS_SLACK, ALIKE), misfit + MISFIT_SLACK
             if not change:
                 key.note(self._error)
@@ -76,7 +79,10 @@ class Follower:
         self.change = change
         # A passing template is only as right as the network was when it was cut, so it never silences the network.
         heed, pace = (change, PACE) if key is home else (1.0, max(PACE * change, LEAST_PACE))
-        self._shift += pace * (heed * (self._error - home.bias) - self._shift)
+        error = self._error - home.bias
+        if abs(error) > NOISE:
+            heed = max(heed, min(2 - 2 * NOISE / abs(error), 1))
+        self._shift += pace * (heed * error - self._shift)
         self._zoom += pace * (1 + heed * self._stretch - self._zoom)
         self._velocity, self._window = centre - before, window
         self.pose = Pose(centre + across * self._shift, across * self._zoom)

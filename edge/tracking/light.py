@@ -3,6 +3,8 @@
 import numpy as np
 
 from edge.frame import Pixels
+from edge.kernels.crops import Pose
+from edge.kernels.grid import Grid
 from edge.sample import Reason
 
 # Of the brightest of R, G and B. A tenth of the cells must reach DARK: a dark face in a dim room still does.
@@ -21,3 +23,10 @@ def light_fault(rgb: Pixels) -> Reason | None:
     if np.count_nonzero(brightest - dimmest > GREY) * 100 < cells:
         return "no colour"
     return None
+
+
+def light_fault_at(grid: Grid, face: Pose) -> Reason | None:
+    """What is wrong where a face was. Grey is no fault there: it may be the wall behind an empty seat."""
+    x, y, reach = (int(value / grid.step) for value in (face.centre.real, face.centre.imag, 0.3 * abs(face.across)))
+    fault = light_fault(grid.rgb[:, max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1])
+    return None if fault == "no colour" else fault
