@@ -122,6 +122,9 @@ class Loop:
 
     def _status(self) -> Status:
         status = self._history.status()
+        steering = self._profiles.amend(status.steering)
+        if self._source.fault and steering.mode == "uncalibrated":  # it may fit the camera, once there is one
+            steering = replace(steering, advice="Waiting for the camera.")
         return replace(
             status,
             name=self._settings.mqtt.name,
@@ -130,6 +133,6 @@ class Loop:
             mirrored=self._source.mirrored,
             fault=self._source.fault,
             outputs=self._outputs.health() if self._outputs else {},
-            steering=self._profiles.amend(status.steering),
+            steering=steering,
             recording=self._recorder.status() if self._recorder else None,
         )

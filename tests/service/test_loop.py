@@ -149,6 +149,15 @@ def test_a_profile_for_another_view_is_named_and_left_alone(tmp_path):
     assert load_profile(tmp_path / "calibration.json", "upside down") == other
 
 
+def test_a_camera_that_comes_late_finds_its_calibration_and_nobody_is_told_to_calibrate(tmp_path):
+    bench = Bench(tmp_path)
+    bench.source.view, bench.source.fault = "no camera yet", "no camera found"
+    bench.turn(None)
+    assert bench.panel.status().steering.advice == "Waiting for the camera."
+    bench.source.view, bench.source.fault = "patch", None
+    assert bench.arm().show(95, seconds=0.5).steer.x
+
+
 def test_another_camera_in_mid_run_disarms_and_refuses_the_calibration(tmp_path):
     bench = driving(tmp_path)
     bench.source.view = "another sensor"
