@@ -13,7 +13,7 @@ from edge.kernels.rules import apply_rules, shrink
 from edge.skin.table import SkinTable
 
 NETWORK = "skin-context.onnx"
-CELLS = 160 * 128  # in the reduced picture
+CELLS = 192 * 144  # in the reduced picture: more finds smaller faces, and costs time in proportion
 BLOCK = 16  # the network halves its input four times
 MOST_BLOCKS = 32
 TAPS = 3  # pixels read across a cell, at least: enough to average noise away
