@@ -48,6 +48,7 @@ def test_in_a_terminal_a_missing_camera_is_one_line():
 
 def test_the_face_reaches_mosquitto_once_the_camera_is_there():
     pi.draw_face()
+    run("systemctl", "restart", "skintrack")  # libcamera has already read the blank picture
     UNPLUGGED.unlink()
     sample = pi.sample_on_the_face()
     assert (sample["width"], sample["height"], sample["armed"]) == (640, 480, False)
