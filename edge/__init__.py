@@ -15,10 +15,11 @@ if TYPE_CHECKING:
     from edge.frame import Frame
     from edge.sample import Sample
     from edge.skin.segment import segment
+    from edge.sources.pictures import read_picture
     from edge.tracking.settings import TrackingSettings
     from edge.tracking.tracker import Tracker
 
-__all__ = ["Frame", "Sample", "SkintrackError", "Tracker", "TrackingSettings", "segment"]
+__all__ = ["Frame", "Sample", "SkintrackError", "Tracker", "TrackingSettings", "read_picture", "segment"]
 
 # Imported on first use, so that a controller's `import edge.client` loads neither numpy nor onnxruntime.
 _HOMES = {
@@ -27,6 +28,7 @@ _HOMES = {
     "SkintrackError": "edge.errors",
     "Tracker": "edge.tracking.tracker",
     "TrackingSettings": "edge.tracking.settings",
+    "read_picture": "edge.sources.pictures",
     "segment": "edge.skin.segment",
 }
 
