@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 import urllib.request
 import zipfile
 from pathlib import Path
@@ -17,6 +18,13 @@ ERROR = BOOT / "skintrack-error.txt"
 
 def releases():
     return sorted(Path("/opt/skintrack").iterdir())
+
+
+def processor_seconds():
+    """Used by the daemon, less the thread in which the virtual camera makes its pictures."""
+    threads = Path(f"/proc/{unit('MainPID')}/task").iterdir()
+    own = (thread for thread in threads if (thread / "comm").read_text() != "VirtualCamera\n")
+    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in own) / 1e9
 
 
 def test_a_32_bit_system_is_refused_with_the_reason(tmp_path):
@@ -101,7 +109,10 @@ def test_steady_running_writes_nothing_and_hardly_logs(tmp_path):
     pi.sample_on_the_face()
     journal = ("journalctl", "--quiet", "--unit=skintrack", f"--cursor-file={tmp_path}/cursor")
     run(*journal)
+    began, used = time.monotonic(), processor_seconds()
     samples(120)
+    share = (processor_seconds() - used) / (time.monotonic() - began)
+    print(f"{share:.1%} of a core,", int(run("ps", "-o", "rss=", unit("MainPID")).stdout) // 1024, "MiB resident")
     written = run("find", "/boot", "/etc", "/opt", "/var/lib", "-newer", tmp_path / "cursor").stdout
     assert written == ""
     assert len(run(*journal).stdout.splitlines()) < 15  # a busy host may cost it the lock now and then
