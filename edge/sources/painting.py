@@ -5,6 +5,7 @@ are those of a real face, because the face check has learnt from photographs alo
 """
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFilter
 
 Colour = tuple[float, float, float]
 Box = tuple[float, float, float, float]  # left, top, right, bottom
-Field = NDArray[np.float32]
+Field = NDArray[np.floating[Any]]
 
 HEAD: Box = (-0.75, -1.15, 0.75, 0.65)
 BODY: Box = (-1.5, 0.0, 1.5, 4.5)
@@ -50,7 +51,8 @@ class Canvas:
 
     def profile(self, *points: tuple[float, float]) -> Field:
         """A value for each row, through (y, value) points."""
-        return np.interp(self.y, *zip(*points, strict=True)).astype(np.float32)
+        ys, values = np.transpose(points)
+        return np.asarray(np.interp(self.y, ys, values), np.float32)
 
     def paint(self, cover: Field, colour: Colour, shade: Field | float = 1.0) -> None:
         rows = np.flatnonzero(cover.max(axis=1) > 0.004)

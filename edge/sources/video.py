@@ -134,7 +134,7 @@ class Clip:
                 picture, format="yuv420p", src_color_range=levels, dst_color_range=levels
             )
         y, u, v = (
-            np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))
+            np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))  # type: ignore[arg-type]
             for plane in picture.planes
         )
         return Frame((y, u, v), matrix, full_range)

@@ -38,7 +38,7 @@ def export(layers: Sequence[Layer], head: Floats, side: int, zero: int, scale: f
     The last layer must leave one pixel. `head` (outputs, channels) has no bias, since onnxruntime would fuse it into a
     multiply-add that rounds differently on different processors.
     """
-    constants = []
+    constants: list[TensorProto] = []
 
     def constant(value: np.generic | NDArray[np.generic]) -> str:
         name = f"constant{len(constants)}"
