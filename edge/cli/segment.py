@@ -1,5 +1,6 @@
 """`skintrack segment`."""
 
+import ctypes
 import os
 import sys
 import unicodedata
@@ -14,6 +15,7 @@ import click
 
 from edge.errors import InputError
 
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 MEMORY_A_JOB = 400 << 20  # a phone's photo needs about a quarter of this
 
 
@@ -49,6 +51,7 @@ def command(
         models = load_settings(config).tracking.models
     load_method(method, models)
     warnings.filterwarnings("ignore", module="PIL")  # about damaged metadata, and sizes below our own limit
+    _keep_freed_memory()
     pictures, failures = _find(images)
     out.mkdir(parents=True, exist_ok=True)
     endings = [".png", *[".overlay.png"] * overlay, *[".explain.png"] * explain]
@@ -76,6 +79,13 @@ def command(
         pool.shutdown(cancel_futures=True)
     if failures:
         sys.exit(InputError.exit_status)
+
+
+def _keep_freed_memory() -> None:
+    """glibc would hand each picture's memory back to the kernel, and faulting it in again costs as much as decoding."""
+    mallopt = ctypes.CDLL(None).mallopt
+    mallopt(M_MMAP_THRESHOLD, 32 << 20)
+    mallopt(M_TRIM_THRESHOLD, 64 << 20)
 
 
 def _find(images: Iterable[Path]) -> tuple[list[Path], int]:
