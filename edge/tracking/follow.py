@@ -7,7 +7,9 @@ from edge.tracking.face_check import AGREED, CONFIRMED, LIKELY, FaceCheck, apart
 UNLIKE = 0.6  # likeness below which a template cannot be followed
 # Misfits. From SAME to CHANGED the network takes over from the template; at HOMELY the home template serves again.
 SAME, HOMELY, CHANGED = 3.0, 5.6, 7.0
-NOISE = 0.022  # face widths by which the network errs on an unchanged face. At twice that it is heeded in full.
+# Face widths by which the network may err. A smooth face turns with little misfit, so beyond this it is heeded anyway,
+# and in full at twice this. The closer the template matches, the more is put down to the network.
+NOISE = 0.022
 PACE = 0.35  # the share of the network's correction that one frame takes in
 LEAST_PACE = 0.15
 # The network's verdict stands for a few frames, for as long as each matches the template as well as the one it saw.
@@ -80,8 +82,8 @@ class Follower:
         # A passing template is only as right as the network was when it was cut, so it never silences the network.
         heed, pace = (change, PACE) if key is home else (1.0, max(PACE * change, LEAST_PACE))
         error = self._error - home.bias
-        if abs(error) > NOISE:
-            heed = max(heed, min(2 - 2 * NOISE / abs(error), 1))
+        if (excess := abs(error) * min(misfit / SAME, 1.0) / NOISE) > 1:
+            heed = max(heed, min(2 - 2 / excess, 1.0))
         self._shift += pace * (heed * error - self._shift)
         self._zoom += pace * (1 + heed * self._stretch - self._zoom)
         self._velocity, self._window = centre - before, window

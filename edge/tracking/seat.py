@@ -5,7 +5,8 @@ import math
 from edge.kernels.crops import Pose
 
 SETTLING = 10.0  # seconds over which the seat follows a change of posture
-BRIEF = 1.0  # seconds. After a loss this short, the user may also be where last seen.
+BRIEF = 1.0  # seconds of loss after which the user has to be confirmed as strictly as a stranger
+RECENT = 2.0  # seconds, a look over the shoulder, for which the user may also be where last seen
 REACH = 0.9  # face widths from the seat
 NEAR = 0.7  # face widths from where last seen
 SIZE_RATIO = 1.25
@@ -35,12 +36,12 @@ class Seat:
 
     def windows(self, time: float) -> list[Pose]:
         """Where to look for the user."""
-        places = [self.last, self.pose] if self.just_left(time) else [self.pose]
+        places = [self.last, self.pose] if time - self.last_time <= RECENT else [self.pose]
         return [Pose(centre + abs(across) * shift, across) for centre, across in places for shift in _AROUND]
 
     def admits(self, pose: Pose, time: float) -> bool:
         """Whether a face here, of this size, can be the user's."""
-        return _matches(pose, self.pose, REACH) or (self.just_left(time) and self.continues(pose))
+        return _matches(pose, self.pose, REACH) or (time - self.last_time <= RECENT and self.continues(pose))
 
     def continues(self, pose: Pose) -> bool:
         return _matches(pose, self.last, NEAR)
