@@ -1,6 +1,6 @@
 """For a controller: the newest sample from the daemon, or nothing. It loads neither numpy nor onnxruntime.
 
-with Client("mqtt://raspberrypi.local") as tracker:
+with Client("mqtt://controller:PASSWORD@raspberrypi.local:1884") as tracker:
     while True:
         steer = tracker.steer()  # (0, 0) whenever anything is wrong
         drive(steer.x, steer.y)
