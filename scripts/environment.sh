@@ -18,7 +18,7 @@ need_packages() {
     fi
 }
 
-# need_skintrack [EXTRA]: installs the checkout in $VENV, again whenever its dependencies or kernels have changed.
+# need_skintrack EXTRA: installs the checkout in $VENV, again whenever its dependencies or kernels have changed.
 need_skintrack() {
     local stamp=$VENV/installed-${1:-base} state
     state=$(cat "$PROJECT"/pyproject.toml "$PROJECT"/edge/kernels/{build.py,source/*.py} | sha256sum)
