@@ -5,7 +5,7 @@ from edge.steering.profile import Profile
 from edge.steering.report import Progress, Step
 
 #: What calibrating the person gives, near enough, so that the demo steers from its first seconds.
-PROFILE = Profile(DemoSource.view, USER.x, USER.y - 6, USER.width, 0.03, left=0.37, right=0.37, up=0.23, down=0.23)
+PROFILE = Profile(DemoSource.view, USER.x, USER.y, USER.width, 0.03, left=0.37, right=0.37, up=0.23, down=0.23)
 _CUES: dict[Step, tuple[int, int]] = {
     "neutral": (0, 0),
     "left": (-1, 0),

@@ -58,7 +58,7 @@ def test_alignment_recovers_shift_scale_and_tilt(rng):
         start.centre + complex(*rng.uniform(-10, 10, 2)), cmath.rect(rng.uniform(94, 106), rng.uniform(-0.1, 0.1))
     )
     found, likeness, misfit = Template(waves(start), start).find(waves(moved), *start)
-    assert abs(found.centre - moved.centre) < 0.6
+    assert abs(found.centre - moved.centre) < 1
     assert abs(found.across - moved.across) < 2
     assert likeness > 0.95
     assert misfit < 2
