@@ -6,7 +6,7 @@ from edge.skin.prior import Prior
 from edge.tracking.view import View
 
 LEAST_SHARE = 0.2  # of the face that must be skin. A mask and glasses leave little.
-LEARN_EVERY = 15  # frames, while the light is steady
+LEARN_EVERY = 30  # frames, while the light is steady
 SLIPPING, FAILED = 0.93, 0.6  # of the share that the model covered when it last learnt
 MAIN_COLOUR = 0.5  # a face is mostly skin, so under a coloured lamp a small class nearer the prototype is not it
 GREY = 0.012  # in rg: skin this near to grey may be a picture with no colour
@@ -21,7 +21,7 @@ class FaceSkin:
     def centroid(self, view: View, face: Pose) -> complex | None:
         """Mark the frame's skin and adapt to it. Returns that of the face in widths from its centre, if it has skin."""
         share, offset = _clip(view, self.model, face)
-        if share < max(FAILED * self._share, LEAST_SHARE):
+        if share < LEAST_SHARE or share < FAILED * self._share:
             model = self._fit(view, face)
             share, offset = _clip(view, model, face)
             if share < LEAST_SHARE:

@@ -13,10 +13,10 @@ NOISE = 0.022
 PACE = 0.35  # the share of the network's correction that one frame takes in
 LEAST_PACE = 0.15
 # The network's verdict stands for a few frames, for as long as each matches the template as well as the one it saw.
-MOST_REST, ALIKE, LIKENESS_SLACK, MISFIT_SLACK = 3, 0.85, 0.04, 0.75
+MOST_REST, ALIKE, LIKENESS_SLACK, MISFIT_SLACK = 7, 0.85, 0.04, 0.75
 MOST_UNSURE = 8  # faint verdicts in a row, after which the strict network has to agree
 MOMENTUM = 0.8
-HOME_EVERY, HOME_FOR = 3, 150  # frames between tries of the home template, and until it is given up
+HOME_EVERY, HOME_FOR = 5, 150  # frames between tries of the home template, and until it is given up
 
 
 class Key:
@@ -82,7 +82,7 @@ class Follower:
         # A passing template is only as right as the network was when it was cut, so it never silences the network.
         heed, pace = (change, PACE) if key is home else (1.0, max(PACE * change, LEAST_PACE))
         error = self._error - home.bias
-        if (excess := abs(error) * min(misfit / SAME, 1.0) / NOISE) > 1:
+        if abs(error) > NOISE and (excess := abs(error) * min(misfit / SAME, 1.0) / NOISE) > 1:
             heed = max(heed, min(2 - 2 / excess, 1.0))
         self._shift += pace * (heed * error - self._shift)
         self._zoom += pace * (1 + heed * self._stretch - self._zoom)

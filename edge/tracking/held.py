@@ -11,10 +11,9 @@ from edge.tracking.face_check import LIKELY, FaceCheck
 from edge.tracking.face_skin import FaceSkin
 from edge.tracking.follow import Follower
 from edge.tracking.light import light_fault
-from edge.tracking.seat import Seat
+from edge.tracking.seat import GAP, Seat
 from edge.tracking.view import View
 
-GAP = 0.25  # seconds between frames across which a face is not followed but looked for
 MOST_TILT = math.radians(55)  # the networks see crops turned upright, so they cannot tell
 FIRST_FRAMES = 4  # over which the skin's offset is averaged
 OFFSET_PACE = 0.02  # and the most of a new offset that a later frame takes in, so that a shadow is no command

@@ -6,9 +6,10 @@ from edge.sample import Face, Reason, State
 from edge.skin.prior import Prior
 from edge.skin.zhang import Zhang
 from edge.tracking.face_check import CONFIRMED, RETURNING, FaceCheck
-from edge.tracking.held import GAP, Held
+from edge.tracking.held import Held
 from edge.tracking.light import light_fault, light_fault_at
 from edge.tracking.search import seatedness
+from edge.tracking.seat import GAP
 from edge.tracking.view import View
 
 WINDOWS_A_FRAME = 16

@@ -4,6 +4,7 @@ import math
 
 from edge.kernels.crops import Pose
 
+GAP = 0.25  # seconds between frames across which a face is not followed but looked for
 SETTLING = 10.0  # seconds over which the seat follows a change of posture
 BRIEF = 1.0  # seconds of loss after which the user has to be confirmed as strictly as a stranger
 RECENT = 2.0  # seconds, a look over the shoulder, for which the user may also be where last seen
@@ -25,10 +26,13 @@ class Seat:
         return Pose(self._centre, complex(self._width))
 
     def see(self, pose: Pose, time: float) -> None:
-        elapsed = min(max(time - self.last_time, 0.001), 0.1)
-        self._seen_for = seen_for = min(self._seen_for + elapsed, SETTLING)
-        self._centre += (pose.centre - self._centre) * (elapsed / seen_for)
-        self._width += (abs(pose.across) - self._width) * (elapsed / seen_for)
+        elapsed = time - self.last_time
+        if 0 < elapsed < GAP:
+            if self._seen_for < SETTLING:
+                self._seen_for += elapsed
+            share = elapsed / self._seen_for
+            self._centre += (pose.centre - self._centre) * share
+            self._width += (abs(pose.across) - self._width) * share
         self.last, self.last_time = pose, time
 
     def just_left(self, time: float) -> bool:

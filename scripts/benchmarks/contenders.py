@@ -10,7 +10,7 @@ import edge
 from edge.frame import Pixels
 from scripts.benchmarks.labelled import Point
 
-Step = Callable[[Pixels, float], Point]
+Step = Callable[[Any, float], Point]
 
 # The Cr and Cb ranges of Chai and Ngan (1999), which most OpenCV skin detectors use.
 CR, CB = (133, 173), (77, 127)
@@ -19,28 +19,20 @@ KERNEL = np.ones((3, 3), np.uint8)
 
 class Contender(NamedTuple):
     name: str
-    takes: str  # "yuv" (full-range I420), "rgb" or "bgr"
+    takes: str  # "yuv" (full-range I420), "frame" (that array in an `edge.Frame`), "rgb" or "bgr"
     start: Callable[
         [tuple[float, float, float]], Step
     ]  # told the first face's x, y and width, which only CamShift uses
 
 
-def skintrack(wrap: Callable[[Pixels], Any]) -> Callable[[object], Step]:
-    def start(_: object) -> Step:
-        update = edge.Tracker().update
+def skintrack(_: object) -> Step:
+    update = edge.Tracker().update
 
-        def step(frame: Pixels, seconds: float) -> Point:
-            face = update(wrap(frame), seconds).face
-            return (face.x, face.y) if face else None
+    def step(frame: edge.Frame | Pixels, seconds: float) -> Point:
+        face = update(frame, seconds).face
+        return (face.x, face.y) if face else None
 
-        return step
-
-    return start
-
-
-def wrap_yuv(array: Pixels) -> edge.Frame:
-    rows, width = array.shape
-    return edge.Frame.from_yuv420(array, width, rows * 2 // 3)
+    return step
 
 
 def largest_contour(mask: Any, scale: int) -> Point:
@@ -96,18 +88,23 @@ def plain_copy(yuv: Pixels, _: float) -> Point:
     return None
 
 
-OURS_YUV = Contender("skintrack, YUV420", "yuv", skintrack(wrap_yuv))
-OURS_RGB = Contender("skintrack, RGB", "rgb", skintrack(lambda array: array))
+OURS_YUV = Contender("skintrack, YUV420", "frame", skintrack)
+OURS_RGB = Contender("skintrack, RGB", "rgb", skintrack)
 CHROMA_CHAIN = Contender("OpenCV on chroma planes", "yuv", lambda _: chroma_chain)
 USUAL_CHAIN = Contender("OpenCV's usual chain", "bgr", lambda _: usual_chain)
 CAMSHIFT = Contender("CamShift", "bgr", camshift)
 COPY = Contender("a copy of the frame", "yuv", lambda _: plain_copy)
 
 
-def forms(rgb: Pixels) -> dict[str, Pixels]:
+def forms(rgb: Pixels) -> dict[str, Any]:
     """One picture in each form that a contender takes."""
     height, width, _ = rgb.shape
     y, cr, cb = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb))
     halves = (cv2.resize(plane, (width // 2, height // 2), interpolation=cv2.INTER_AREA) for plane in (cb, cr))
     yuv = np.concatenate([y, *halves], axis=None).reshape(-1, width)
-    return {"rgb": rgb, "bgr": np.ascontiguousarray(rgb[..., ::-1]), "yuv": yuv}
+    return {
+        "rgb": rgb,
+        "bgr": np.ascontiguousarray(rgb[..., ::-1]),
+        "yuv": yuv,
+        "frame": edge.Frame.from_yuv420(yuv, width, height),
+    }

@@ -169,10 +169,9 @@ def align(frame: I64, template: U8, window: F64) -> int:
         for term in range(PARAMETERS):
             step[term] = 0.0
         residuals(terms, step, sizes)
-        for cutoff in range(LOOSE, STRICT - 1, -1):
-            refit(terms, sizes, cutoff, step)
-            if max(abs(step[X]), abs(step[Y])) > 2 * SETTLED:
-                break
+        refit(terms, sizes, LOOSE, step)
+        if max(abs(step[X]), abs(step[Y])) < 2 * SETTLED:
+            refit(terms, sizes, STRICT, step)
         x, y = HEED * step[X] / SIDE, HEED * step[Y] / SIDE
         scale, tilt = 1 + HEED * step[SCALE] / 8, HEED * step[TILT] / 8
         across, down = window[2], window[3]
