@@ -12,7 +12,7 @@ SAME, HOMELY, CHANGED = 3.0, 5.6, 7.0
 NOISE = 0.022
 PACE = 0.35  # the share of the network's correction that one frame takes in
 LEAST_PACE = 0.15
-# The network's verdict stands for a few frames, for as long as each matches the template as well as the one it saw.
+# The network's verdict stands for a few frames, for as long as each matches the template just as the one it saw did.
 MOST_REST, ALIKE, LIKENESS_SLACK, MISFIT_SLACK = 7, 0.85, 0.04, 0.75
 MOST_UNSURE = 8  # faint verdicts in a row, after which the strict network has to agree
 MOMENTUM = 0.8
@@ -53,7 +53,7 @@ class Follower:
         self.change = 0.0
         self._velocity, self._away, self._unsure = 0j, 0, 0
         self._error = self._stretch = 0j
-        self._least_likeness = self._most_misfit = 0.0
+        self._least_likeness = self._misfit = 0.0
 
     def follow(self, frame: Frame, check: FaceCheck) -> bool:
         """Move to the face in this frame. False, with nothing moved, if there is any doubt."""
@@ -65,7 +65,7 @@ class Follower:
         centre, across = window
         change = 0.0 if misfit <= SAME else min((misfit - SAME) / (CHANGED - SAME), 1.0)
         self._rest -= 1
-        if self._rest < 0 or likeness < self._least_likeness or misfit > self._most_misfit:
+        if self._rest < 0 or likeness < self._least_likeness or abs(misfit - self._misfit) > MISFIT_SLACK:
             verdict = check.check(frame, window)
             measured = verdict.pose
             self._unsure = 0 if verdict.face >= CONFIRMED else self._unsure + 1
@@ -74,7 +74,7 @@ class Follower:
                 return False
             self._error, self._stretch = (measured.centre - centre) / across, measured.across / across - 1
             self._rest = 0 if self._unsure else MOST_REST
-            self._least_likeness, self._most_misfit = max(likeness - LIKENESS_SLACK, ALIKE), misfit + MISFIT_SLACK
+            self._least_likeness, self._misfit = max(likeness - LIKENESS_SLACK, ALIKE), misfit
             if not change:
                 key.note(self._error)
 
