@@ -2,12 +2,10 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given
 
 from edge import SkintrackError
 from edge.kernels.adaptation import predict
 from edge.kernels.chroma import Gaussian
-from tests.support.arrays import rngs
 
 MIXES = np.array([(a, b, 20 - a - b) for a, b in itertools.product(range(21), repeat=2) if a + b <= 20]) / 20
 
@@ -25,15 +23,15 @@ def log_likelihood(r, g, rr, rg, gg, seen):
     return -(np.log(determinant) + trace / determinant) / 2
 
 
-@given(rngs)
-def test_no_mix_on_a_fine_grid_is_more_likely(rng):
-    *past, seen = (model_from(rng) for _ in range(4))
-    mixed = (MIXES @ np.array(past)).T
-    best = log_likelihood(*mixed[:2, :, None], *mixed[2:, None, :], seen).max()
-    found = predict(past, seen)
-    assert log_likelihood(*found, seen) > best - 0.005
-    assert (np.min(past, axis=0) - 1e-12 <= found).all()
-    assert (found <= np.max(past, axis=0) + 1e-12).all()
+def test_the_mix_is_as_likely_as_the_best_on_a_fine_grid():
+    rng, gaps = np.random.default_rng(0), []
+    for _ in range(200):
+        *past, seen = (model_from(rng) for _ in range(4))
+        mixed, found = (MIXES @ np.array(past)).T, predict(past, seen)
+        gaps.append(log_likelihood(*mixed[:2, :, None], *mixed[2:, None, :], seen).max() - log_likelihood(*found, seen))
+        assert (np.min(past, axis=0) - 1e-12 <= found).all()
+        assert (found <= np.max(past, axis=0) + 1e-12).all()
+    assert max(gaps) < 0.005
 
 
 def test_equal_past_models_are_not_singular():

@@ -8,7 +8,7 @@ from edge.kernels.source.language import F64, at, export, f64, inline, scratch
 
 MOST_MODELS = 8
 SYSTEM_SIZE = MOST_MODELS * MOST_MODELS
-MOST_ITERATIONS = 8
+MOST_ITERATIONS = 12
 SWEEPS = 6
 EPSILON = 0.01
 
@@ -44,13 +44,12 @@ def trace_product(p: Symmetric, a: Symmetric, b: Symmetric) -> float:
 
 
 @inline
-def solve_mix(system: F64, wanted: F64, z: int, weights: F64) -> float:
+def solve_mix(system: F64, wanted: F64, z: int, weights: F64) -> None:
     """Solve `system` · `weights` = `wanted` as nearly as weights can that are not negative and sum to 1.
 
     As printed, eq. 27 is singular for z > 2 and eq. 30 can give a covariance that is not positive. Moving weight
-    between two models at a time inverts nothing, and a mix of models is always a model. Returns the largest move.
+    between two models at a time inverts nothing, and a mix of models is always a model.
     """
-    largest = 0.0
     for _ in range(SWEEPS):
         for j in range(z):
             for k in range(j):
@@ -62,8 +61,6 @@ def solve_mix(system: F64, wanted: F64, z: int, weights: F64) -> float:
                     move = min(max(slope / curvature, -weights[k]), weights[j])
                     weights[j] -= move
                     weights[k] += move
-                    largest = max(largest, abs(move))
-    return largest
 
 
 @inline
@@ -94,28 +91,32 @@ def scatter_about(model: F64, seen: F64) -> Symmetric:
 
 
 @inline
-def covariance_weights(past: F64, z: int, scatter: Symmetric, precision: Symmetric, betas: F64) -> float:
-    """Eq. 30. Returns how far the weights moved."""
+def covariance_weights(past: F64, z: int, scatter: Symmetric, precision: Symmetric, betas: F64) -> None:
+    """Eq. 30."""
     system, wanted = scratch(f64, SYSTEM_SIZE), scratch(f64, MOST_MODELS)
     for j in range(z):
         wanted[j] = trace_product(precision, covariance(at(past, 5 * j)), scatter)
         for k in range(z):
             system[j * z + k] = trace_product(precision, covariance(at(past, 5 * j)), covariance(at(past, 5 * k)))
-    return solve_mix(system, wanted, z, betas)
+    solve_mix(system, wanted, z, betas)
 
 
 @export
 def predict(past: F64, z: int, seen: F64, model: F64) -> int:
     """Anderson's iteration: write to `model` the mix of `past` (z, 5) that best explains the model `seen`."""
-    alphas, betas = scratch(f64, MOST_MODELS), scratch(f64, MOST_MODELS)
+    alphas, betas, solved = scratch(f64, MOST_MODELS), scratch(f64, MOST_MODELS), scratch(f64, MOST_MODELS)
     for j in range(z):
-        alphas[j] = betas[j] = 1 / z
+        alphas[j] = betas[j] = solved[j] = 1 / z
     mix(past, betas, z, 2, 5, model)
     for _ in range(MOST_ITERATIONS):
         precision = inverse(covariance(model))
         mean_weights(past, z, seen, precision, alphas)
         mix(past, alphas, z, 0, 2, model)
-        moved = covariance_weights(past, z, scatter_about(model, seen), precision, betas)
+        covariance_weights(past, z, scatter_about(model, seen), precision, solved)
+        moved = 0.0
+        for j in range(z):  # half way, since whole steps can swing between two mixes for ever
+            moved = max(moved, abs(solved[j] - betas[j]))
+            betas[j] = (betas[j] + solved[j]) / 2
         mix(past, betas, z, 2, 5, model)
         if moved <= EPSILON:
             break
