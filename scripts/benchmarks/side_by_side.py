@@ -107,7 +107,9 @@ def draw_chart(summary: dict[str, tuple[float, float]], path: Path) -> None:
         if name not in (COPY.name, OURS_RGB.name):
             axes.plot(*point, "o", color="tab:blue" if name == OURS_YUV.name else "tab:gray", markersize=9)
             axes.annotate(name.removesuffix(", YUV420"), point, (0, 9), textcoords="offset points", ha="center")
-    axes.margins(0.18)
+    axes.margins(0.25)
+    axes.set_xticks(ticks := [100, 200, 500, 1000, 2000, 5000], map(str, ticks))
+    axes.minorticks_off()
     axes.set_ylim(bottom=-3)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path)
