@@ -108,7 +108,7 @@ def draw_chart(summary: dict[str, tuple[float, float]], path: Path) -> None:
             axes.plot(*point, "o", color="tab:blue" if name == OURS_YUV.name else "tab:gray", markersize=9)
             axes.annotate(name.removesuffix(", YUV420"), point, (0, 9), textcoords="offset points", ha="center")
     axes.margins(0.25)
-    axes.set_xticks(ticks := [100, 200, 500, 1000, 2000, 5000], map(str, ticks))
+    axes.set_xticks(ticks := [50, 100, 200, 500, 1000, 2000, 5000], map(str, ticks))
     axes.minorticks_off()
     axes.set_ylim(bottom=-3)
     axes.spines[["top", "right"]].set_visible(False)
