@@ -27,7 +27,6 @@ class Pointer(Protocol):
 
 
 U8 = Annotated[Pointer, types.CPointer(types.uint8)]
-U16 = Annotated[Pointer, types.CPointer(types.uint16)]
 I16 = Annotated[Pointer, types.CPointer(types.int16)]
 I32 = Annotated[Pointer, types.CPointer(types.int32)]
 I64 = Annotated[Pointer, types.CPointer(types.int64)]
@@ -37,13 +36,11 @@ F64 = Annotated[Pointer, types.CPointer(types.float64)]
 # Each is a cast, and names an element type for `scratch` and `pointer`.
 Integer = Callable[[float], int]
 u8: Integer = types.uint8
-u16: Integer = types.uint16
 u32: Integer = types.uint32
 u64: Integer = types.uint64
 i16: Integer = types.int16
 i32: Integer = types.int32
 i64: Integer = types.int64
-f32: Callable[[float], float] = types.float32
 f64: Callable[[float], float] = types.float64
 
 
