@@ -13,10 +13,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from edge.errors import SkintrackError
     from edge.frame import Frame
+    from edge.imaging.pictures import read_picture
     from edge.sample import Sample
+    from edge.settings.tracking import TrackingSettings
     from edge.skin.segment import segment
-    from edge.sources.pictures import read_picture
-    from edge.tracking.settings import TrackingSettings
     from edge.tracking.tracker import Tracker
 
 __all__ = ["Frame", "Sample", "SkintrackError", "Tracker", "TrackingSettings", "read_picture", "segment"]
@@ -27,8 +27,8 @@ _HOMES = {
     "Sample": "edge.sample",
     "SkintrackError": "edge.errors",
     "Tracker": "edge.tracking.tracker",
-    "TrackingSettings": "edge.tracking.settings",
-    "read_picture": "edge.sources.pictures",
+    "TrackingSettings": "edge.settings.tracking",
+    "read_picture": "edge.imaging.pictures",
     "segment": "edge.skin.segment",
 }
 

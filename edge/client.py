@@ -18,21 +18,21 @@ from paho.mqtt.client import MQTTMessage
 
 from edge.errors import SettingsError
 from edge.outputs.base import describe, steer_of
-from edge.outputs.broker import RETRY_AFTER, Broker, drop
-from edge.outputs.settings import MqttSettings
+from edge.outputs.broker import RETRY_S, Broker, drop
 from edge.sample import NEUTRAL, VERSION, Sample, Steer
+from edge.settings.outputs import MqttSettings
 
 __all__ = ["Client", "Inbox", "Sample", "Steer"]
 
-MAX_AGE = 0.15  # seconds
-_DRIFT = 0.001  # seconds a second by which the two clocks may run apart
-_SETTLE = 0.25  # seconds that a new stream has to keep pace before it is believed
-_CATCHING_UP = 0.02  # seconds gained in that time, which show a backlog draining
-_BOOTS = 16  # remembered, to know their replays
+MAX_AGE_S = 0.15  # from capture until a sample is too late to drive by
+_MAX_DRIFT = 0.001  # seconds a second by which the two clocks may run apart
+_SETTLE_S = 0.25  # that a new stream must arrive in real time before it is believed
+_CATCH_UP_S = 0.02  # a delay that shrinks by this much in that time is a backlog draining
+_MAX_BOOTS = 16  # earlier boots that are remembered, so that their old samples are refused
 
 
-class _Pace:
-    """Relates one boot's clock to ours. Arrival less capture is the offset plus a delay, so the least is taken."""
+class _ClockOffset:
+    """Relates one boot's clock to ours. Arrival minus capture is the offset plus a delay, so it takes the minimum."""
 
     def __init__(self) -> None:
         self._offset = self._anchor = math.inf
@@ -48,15 +48,15 @@ class _Pace:
         if captured < self._captured:  # the daemon's clock was set back
             self._offset = math.inf
             self.unsettle()
-        self._offset = min(self._offset + _DRIFT * (now - self._arrived), now - captured)
+        self._offset = min(self._offset + _MAX_DRIFT * (now - self._arrived), now - captured)
         self._captured, self._arrived = captured, now
-        if not self._settled and self._offset < self._anchor - _CATCHING_UP:
+        if not self._settled and self._offset < self._anchor - _CATCH_UP_S:
             self._anchor, self._since = self._offset, now
-        self._settled = self._settled or now - self._since >= _SETTLE
+        self._settled = self._settled or now - self._since >= _SETTLE_S
         return captured + self._offset if self._settled else None
 
 
-class _Held(NamedTuple):
+class _Latest(NamedTuple):
     sample: Sample | None
     until: float  # when it becomes late
     steer: Steer
@@ -66,13 +66,13 @@ class _Held(NamedTuple):
 class Inbox:
     """Judges samples from any transport. It is handed the time, from a clock that never steps."""
 
-    def __init__(self, max_age: float = MAX_AGE) -> None:
+    def __init__(self, max_age: float = MAX_AGE_S) -> None:
         if not 0 < max_age < math.inf:
             raise SettingsError("max_age must be a number of seconds above 0")
         self._max_age = max_age
         self._boot: str | None = None
         self._seqs: dict[str, int] = {}
-        self._paces: dict[str, _Pace] = {}
+        self._clocks: dict[str, _ClockOffset] = {}
         self._interrupted = True
         self.clear("no sample has come yet")
 
@@ -81,16 +81,16 @@ class Inbox:
         if sample.seq <= self._seqs.get(sample.boot, -1):
             return
         self._seqs[sample.boot] = sample.seq
-        if len(self._seqs) > _BOOTS:
+        if len(self._seqs) > _MAX_BOOTS:
             del self._seqs[oldest := next(iter(self._seqs))]
-            self._paces.pop(oldest, None)
-        pace = self._paces.setdefault(sample.boot, _Pace())
+            self._clocks.pop(oldest, None)
+        clock = self._clocks.setdefault(sample.boot, _ClockOffset())
         if sample.boot != self._boot:
             self._boot = sample.boot
-            pace.unsettle()
+            clock.unsettle()
 
         # With no new frame there was no capture, so the sample's time says nothing of the delay.
-        captured = None if sample.reason in ("no frame", "frozen") else pace.capture_time(sample.time, now)
+        captured = None if sample.reason in ("no frame", "frozen") else clock.capture_time(sample.time, now)
         if not sample.valid:
             self.clear(f"not valid: {sample.reason}")
         elif captured is None:
@@ -100,29 +100,29 @@ class Inbox:
             self._interrupted = self._interrupted or self.latest(now) is None
             if sample.steer == NEUTRAL and now < until:
                 self._interrupted = False
-            self._held = _Held(
+            self._latest = _Latest(
                 sample, until, NEUTRAL if self._interrupted else steer_of(sample), "the samples are late"
             )
 
     def clear(self, problem: str) -> None:
-        self._held = _Held(None, -math.inf, NEUTRAL, problem)
+        self._latest = _Latest(None, -math.inf, NEUTRAL, problem)
 
     def reconnect(self) -> None:
         """Measure the clocks anew: either may have been set while the link was down."""
-        self._paces.clear()
+        self._clocks.clear()
         self.clear("no sample has come yet")
 
     def latest(self, now: float) -> Sample | None:
-        held = self._held
-        return held.sample if now < held.until else None
+        latest = self._latest
+        return latest.sample if now < latest.until else None
 
     def steer(self, now: float) -> Steer:
-        held = self._held
-        return held.steer if now < held.until else NEUTRAL
+        latest = self._latest
+        return latest.steer if now < latest.until else NEUTRAL
 
     def problem(self, now: float) -> str | None:
-        held = self._held
-        return None if now < held.until else held.problem
+        latest = self._latest
+        return None if now < latest.until else latest.problem
 
 
 class Client:
@@ -133,7 +133,7 @@ class Client:
     """
 
     def __init__(
-        self, url: str, *, max_age: float = MAX_AGE, on_sample: Callable[[Sample], object] | None = None, **mqtt: str
+        self, url: str, *, max_age: float = MAX_AGE_S, on_sample: Callable[[Sample], object] | None = None, **mqtt: str
     ) -> None:
         self._broker = Broker(MqttSettings(url=url, **mqtt))
         self._inbox = Inbox(max_age)
@@ -162,7 +162,7 @@ class Client:
 
     def close(self) -> None:
         self._closing.set()
-        self._thread.join(RETRY_AFTER)
+        self._thread.join(RETRY_S)
 
     def __enter__(self) -> Self:
         return self
@@ -176,7 +176,7 @@ class Client:
                 self._listen()
             except Exception as error:
                 self._inbox.clear(describe(error))
-            self._closing.wait(RETRY_AFTER)
+            self._closing.wait(RETRY_S)
         self._inbox.clear("the client is closed")
 
     def _listen(self) -> None:

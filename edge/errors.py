@@ -21,7 +21,7 @@ class UnavailableError(SkintrackError):
     exit_status = os.EX_UNAVAILABLE
 
 
-class SettingsError(SkintrackError):
+class SettingsError(SkintrackError, ValueError):
     """The settings, or a file that they name, cannot be used."""
 
     exit_status = os.EX_CONFIG

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.client import MAX_AGE, Client, Inbox
-from edge.outputs.settings import MqttSettings
+from edge.client import MAX_AGE_S, Client, Inbox
 from edge.sample import NEUTRAL, Steer
+from edge.settings.outputs import MqttSettings
 from tests.support.broker import wait_for
 from tests.support.wiring import open_outputs, sample
 
@@ -47,8 +47,8 @@ def test_the_clocks_need_not_agree(ahead):
     link = Link(ahead)
     heard = link.play(30)
     assert not any(heard[:7]) and all(heard[9:])
-    assert link.inbox.latest(link.now + MAX_AGE - 0.001) is heard[-1]
-    assert link.inbox.latest(link.now + MAX_AGE + 0.001) is None
+    assert link.inbox.latest(link.now + MAX_AGE_S - 0.001) is heard[-1]
+    assert link.inbox.latest(link.now + MAX_AGE_S + 0.001) is None
     assert link.inbox.problem(link.now + 1) == "the samples are late"
 
 
@@ -90,7 +90,7 @@ def test_drifting_clocks_lose_nothing(link, drift):
 def test_the_daemons_clock_may_be_set(link, step):
     link.ahead += step
     assert link.play(10)[-1]
-    assert link.inbox.latest(link.now + MAX_AGE + 0.001) is None
+    assert link.inbox.latest(link.now + MAX_AGE_S + 0.001) is None
 
 
 def test_the_daemons_clock_may_be_set_while_the_user_is_away(link):
@@ -137,7 +137,7 @@ def test_whatever_the_link_does_only_young_valid_samples_are_given(events):
             link.deliver(each)
         del queued[:delivered]
         if heard := link.inbox.latest(link.now):
-            assert heard.valid and link.now + link.ahead - heard.time < MAX_AGE + 0.012  # 12 s of allowed drift
+            assert heard.valid and link.now + link.ahead - heard.time < MAX_AGE_S + 0.012  # 12 s of allowed drift
         assert link.inbox.steer(link.now) == NEUTRAL or heard.armed
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from edge.outputs.settings import MqttSettings
 from edge.outputs.uart import pack
+from edge.settings.outputs import MqttSettings
 from tests.support.broker import wait_for
 from tests.support.wiring import open_outputs, sample
 

@@ -4,7 +4,7 @@ import pytest
 
 from edge import SkintrackError, Tracker
 from edge.models import BUILT_IN, read_model, write_model
-from edge.tracking.settings import TrackingSettings
+from edge.settings.tracking import TrackingSettings
 
 NEEDED = ["face-track.onnx", "face-confirm.onnx", "uagm.json", "skin-table.bin", "zhang-valleys.onnx"]
 

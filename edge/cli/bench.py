@@ -8,13 +8,17 @@ import click
 import numpy as np
 
 from edge.frame import Frame, Pixels
-from edge.sources.demo import USER
+from edge.settings.tracking import TrackingSettings
 from edge.sources.scene import Scene
-from edge.tracking.settings import TrackingSettings
+from edge.sources.scene.demo import USER
 from edge.tracking.tracker import Tracker
 
-WIDTH, HEIGHT, RATE = 640, 480, 30
-PICTURES, FRAMES, TAKES = 20, 200, 3
+WIDTH = 640  # pixels, the camera's default
+HEIGHT = 480
+RATE = 30  # frames a second
+PICTURES = 20  # drawn beforehand and shown in a cycle, so that drawing is not timed
+FRAMES = 200  # in one run
+REPEATS = 3  # runs of each case
 SKIN = 200, 140, 115
 
 
@@ -27,7 +31,7 @@ def command() -> None:
     click.echo(f"{platform.machine()}, Python {platform.python_version()}, numpy {np.__version__}")
     click.echo(f"{'':34}{'mean µs':>9}{'slowest µs':>12}{'core at 30 fps':>16}{'valid':>8}")
     for name, follow, frames in _cases():
-        takes = [_run(follow, frames) for _ in range(TAKES)]
+        takes = [_run(follow, frames) for _ in range(REPEATS)]
         # Every take does the same work on a frame, so the least time is the one that nothing else disturbed.
         micros = 1e6 * np.min([seconds for seconds, _ in takes], axis=0)
         mean, valid = micros.mean(), takes[0][1] / FRAMES

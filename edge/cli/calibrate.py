@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 from msgspec.structs import replace
 
-from edge.cli._daemon import POLL, config_option, overridden, running, source_option
-from edge.config import load_settings
+from edge.cli._daemon import POLL_S, config_option, overridden, run_daemon, running, source_option
+from edge.daemon.control import ask
 from edge.errors import SkintrackError
-from edge.outputs.settings import MqttSettings, PwmSettings, SerialSettings
-from edge.service.control import ask
+from edge.settings.loader import load_settings
+from edge.settings.outputs import MqttSettings, PwmSettings, SerialSettings
 from edge.steering.report import STEPS, Report
 
 
@@ -33,18 +33,16 @@ def command(config: Path | None, source: str | None) -> None:
         return report.mode != "calibrating"
 
     if source or not running():
-        from edge.service.daemon import serve
-
         # Of the outputs it needs only the LED and the button.
         settings = replace(
             overridden(load_settings(config), source), mqtt=MqttSettings(), pwm=PwmSettings(), serial=SerialSettings()
         )
-        status = serve(settings, begin=lambda loop: loop.panel.send("calibrate"), until=guide)
+        status = run_daemon(settings, begin=lambda loop: loop.handle.send("calibrate"), until=guide)
     else:
         try:
             status = ask("calibrate")
             while not guide(status.steering):
-                time.sleep(POLL)
+                time.sleep(POLL_S)
                 status = ask()
         except KeyboardInterrupt:
             ask("disarm")

@@ -5,8 +5,8 @@ import os
 import click
 
 from edge.errors import InputError, SettingsError, UnavailableError
-from edge.service.card import Card
-from edge.service.systemd import service_properties
+from edge.system.boot_partition import BootPartition
+from edge.system.systemd import service_properties
 
 _REFUSALS = {str(error.exit_status) for error in (InputError, SettingsError, UnavailableError)}
 
@@ -19,7 +19,7 @@ def command() -> None:
 @command.command()
 def install() -> None:
     """Make the settings file if it is missing, and add what it needs to config.txt."""
-    Card().install()
+    BootPartition().install()
 
 
 @command.command()
@@ -29,10 +29,10 @@ def update() -> None:
     if (status := os.environ.get("EXIT_STATUS")) in _REFUSALS:
         reason = service_properties("StatusText").get("StatusText") or f"exit status {status}"
         failure = f"skintrack is not running, and drives nothing:\n{reason}"
-    Card().update(failure)
+    BootPartition().update(failure)
 
 
 @command.command()
 def remove() -> None:
     """Take skintrack's lines out of config.txt, and its notes off the card."""
-    Card().remove()
+    BootPartition().remove()

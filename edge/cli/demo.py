@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from edge.cli._daemon import mqtt_option, overridden, seconds_option
-from edge.config import Settings
-from edge.outputs.settings import MqttSettings
+from edge.cli._daemon import mqtt_option, overridden, run_daemon, seconds_option
+from edge.settings.loader import Settings
+from edge.settings.outputs import MqttSettings
+from edge.settings.steering import SteeringSettings
 from edge.steering.profile import save_profile
-from edge.steering.settings import SteeringSettings
 
 
 @click.command("demo")
@@ -18,8 +18,7 @@ from edge.steering.settings import SteeringSettings
 @seconds_option
 def command(mqtt: str | None, web: str, seconds: float) -> None:
     """Run the whole daemon on a drawn scene. It needs no camera, reads no settings and drives no pin."""
-    from edge.service.daemon import serve
-    from edge.service.demo import PROFILE
+    from edge.daemon.demo import PROFILE
 
     with tempfile.TemporaryDirectory(prefix="skintrack-") as scratch:
         profile = Path(scratch, "calibration.json")
@@ -29,4 +28,4 @@ def command(mqtt: str | None, web: str, seconds: float) -> None:
             # It arms itself, so it keeps off the topics that a real controller follows.
             mqtt=MqttSettings(name="demo"),
         )
-        serve(overridden(settings, "demo", mqtt, web), seconds=seconds)
+        run_daemon(overridden(settings, "demo", mqtt, web), seconds=seconds)

@@ -6,7 +6,7 @@ import click
 import msgspec
 
 from edge.cli._daemon import config_option
-from edge.service.doctor import CHECKS, Doctor
+from edge.system.doctor import CHECKS, Doctor
 
 _COLOURS = {"ok": "green", "skipped": None, "warning": "yellow", "fault": "red"}
 

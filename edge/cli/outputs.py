@@ -7,15 +7,15 @@ from pathlib import Path
 
 import click
 
-from edge.config import Settings, load_settings
 from edge.errors import SettingsError, SkintrackError, UnavailableError
 from edge.outputs.base import describe
 from edge.outputs.broker import Broker, check_broker
 from edge.outputs.hub import Outputs, devices
-from edge.outputs.settings import MqttSettings
-from edge.outputs.walk import readings, steps
+from edge.outputs.selftest import readings, steps
+from edge.settings.loader import Settings, load_settings
+from edge.settings.outputs import MqttSettings
 
-FRAME = 1 / 30
+FRAME_S = 1 / 30  # between made-up samples, as from a camera
 _config = click.option("--config", type=click.Path(path_type=Path), help="The settings file.")
 
 
@@ -69,13 +69,13 @@ def step_through(config: Path | None, hold: float, yes: bool) -> None:
             click.confirm("This drives at full speed in each direction. Are the motors disconnected?", abort=True)
         for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP):  # each would leave the outputs driving
             signal.signal(ending, signal.default_int_handler)
-        _walk(settings, hold)
+        _self_test(settings, hold)
     if settings.mqtt.url:
         check_broker(settings.mqtt)
         click.echo("mqtt: the broker accepts the login")
 
 
-def _walk(settings: Settings, hold: float) -> None:
+def _self_test(settings: Settings, hold: float) -> None:
     wiring = settings.gpio, settings.pwm, settings.serial
     seq, pressed = itertools.count(), False
     with Outputs(MqttSettings(), *wiring) as outputs:
@@ -83,9 +83,9 @@ def _walk(settings: Settings, hold: float) -> None:
             click.echo("Press the button at any time to test it.")
         for step in steps(*wiring):
             click.echo("\n    ".join([step.name, *readings(step, *wiring)]))
-            for _ in range(round(hold / FRAME)):
+            for _ in range(round(hold / FRAME_S)):
                 outputs.send(step.sample(next(seq), time.time()), fresh=step.fresh, led=step.led)
-                time.sleep(FRAME)
+                time.sleep(FRAME_S)
                 if outputs.button() != pressed:
                     pressed = not pressed
                     click.echo(f"    button {'down' if pressed else 'up'}")

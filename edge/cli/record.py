@@ -9,11 +9,11 @@ from pathlib import Path
 
 import click
 
-from edge.cli._daemon import POLL, config_option, overridden, running, seconds_option, source_option
-from edge.config import load_settings
+from edge.cli._daemon import POLL_S, config_option, overridden, run_daemon, running, seconds_option, source_option
+from edge.daemon.control import ask
 from edge.errors import InputError, SkintrackError, UnavailableError
-from edge.service.control import ask
-from edge.service.status import RecordingStatus
+from edge.recording.status import RecordingStatus
+from edge.settings.loader import load_settings
 
 
 @click.command("record")
@@ -32,10 +32,8 @@ def command(file: Path | None, config: Path | None, source: str | None, seconds:
     if file and not os.access(file.parent, os.W_OK):
         raise InputError(f"{file} cannot be made: its folder is missing or read-only")
     if source or not running():
-        from edge.service.daemon import serve
-
         settings = overridden(load_settings(config), source)
-        recording = serve(settings, seconds=seconds, begin=lambda loop: loop.record(file)).recording
+        recording = run_daemon(settings, seconds=seconds, begin=lambda loop: loop.record(file)).recording
     else:
         recording = _through_daemon(seconds)
     if not recording or not recording.frames:
@@ -68,7 +66,7 @@ def _through_daemon(seconds: float) -> RecordingStatus:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
         click.echo(f"Recording {status.view} until Ctrl-C. Steering is {status.steering.mode}.", err=True)
         while time.monotonic() < end and not latest().ended:
-            time.sleep(POLL)
+            time.sleep(POLL_S)
     while not (recording := latest("end recording")).ended:
-        time.sleep(POLL)
+        time.sleep(POLL_S)
     return recording

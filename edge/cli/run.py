@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from edge.cli._daemon import config_option, mqtt_option, overridden, seconds_option, source_option
-from edge.config import load_settings
+from edge.cli._daemon import config_option, mqtt_option, overridden, run_daemon, seconds_option, source_option
+from edge.daemon.notify import notify_status
 from edge.errors import SkintrackError
-from edge.service.notify import notify_status
+from edge.settings.loader import load_settings
 
 
 @click.command("run")
@@ -20,9 +20,7 @@ def command(config: Path | None, source: str | None, mqtt: str | None, web: str 
     """Run the daemon. Samples also go to standard output, as JSON lines, if that is a pipe or a file."""
     try:
         settings = overridden(load_settings(config), source, mqtt, web)
-        from edge.service.daemon import serve
-
-        serve(settings, seconds=seconds)
+        run_daemon(settings, seconds=seconds)
     except SkintrackError as error:
         notify_status(str(error))  # the Pi copies this to the card, for a user with no screen
         raise

@@ -15,8 +15,9 @@ import click
 
 from edge.errors import InputError
 
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
-MEMORY_A_JOB = 400 << 20  # a phone's photo needs about a quarter of this
+M_TRIM_THRESHOLD = -1  # parameters of glibc's mallopt
+M_MMAP_THRESHOLD = -3
+BYTES_PER_JOB = 400 << 20  # a phone's photo needs about a quarter of this
 
 
 @click.command("segment")
@@ -46,7 +47,7 @@ def command(
     from edge.skin.segment import load_method
 
     if config and not models:
-        from edge.config import load_settings
+        from edge.settings.loader import load_settings
 
         models = load_settings(config).tracking.models
     load_method(method, models)
@@ -54,7 +55,11 @@ def command(
     _keep_freed_memory()
     pictures, failures = _find(images)
     out.mkdir(parents=True, exist_ok=True)
-    endings = [".png", *[".overlay.png"] * overlay, *[".explain.png"] * explain]
+    endings = [".png"]
+    if overlay:
+        endings.append(".overlay.png")
+    if explain:
+        endings.append(".explain.png")
     stems = _choose_stems(pictures, out, endings)
 
     def work(path: Path) -> str | None:
@@ -67,7 +72,7 @@ def command(
         return None
 
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    pool = ThreadPoolExecutor(jobs or max(min(len(os.sched_getaffinity(0)), memory // MEMORY_A_JOB), 1))
+    pool = ThreadPoolExecutor(jobs or max(min(len(os.sched_getaffinity(0)), memory // BYTES_PER_JOB), 1))
     try:
         for path, failure in zip(pictures, pool.map(work, pictures), strict=True):
             if failure:
@@ -90,7 +95,7 @@ def _keep_freed_memory() -> None:
 
 def _find(images: Iterable[Path]) -> tuple[list[Path], int]:
     """The pictures, each once, and how many folders had none."""
-    from edge.sources.pictures import pictures_in
+    from edge.imaging.pictures import pictures_in
 
     pictures: dict[Path, Path] = {}
     failures = 0
@@ -152,8 +157,8 @@ def _is_photo(path: Path) -> bool:
 
 
 def _segment(path: Path, out: Path, stem: str, endings: list[str], method: str, models: str) -> None:
+    from edge.imaging.pictures import read_picture, write_mask
     from edge.skin.segment import segment
-    from edge.sources.pictures import mask_png, read_picture
 
     rgb = read_picture(path)
     try:
@@ -164,12 +169,15 @@ def _segment(path: Path, out: Path, stem: str, endings: list[str], method: str, 
         target = out / (stem + ending)
         try:
             if ending == ".png":
-                target.write_bytes(mask_png(mask))
-            else:
-                from edge.skin.drawing import explain, overlay
+                write_mask(mask, target)
+            elif ending == ".overlay.png":
+                from edge.imaging.overlay import overlay
 
-                drawn = overlay(rgb, mask) if ending == ".overlay.png" else explain(rgb, models)
-                drawn.save(target, compress_level=1)
+                overlay(rgb, mask).save(target, compress_level=1)
+            else:
+                from edge.imaging.explain import explain
+
+                explain(rgb, models).save(target, compress_level=1)
         except OSError as error:
             raise InputError(f"{path}: cannot write {target}: {error.strerror}") from error
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from edge.config import Settings, load_settings
-from edge.settings_text import render
+from edge.settings.loader import Settings, load_settings
+from edge.settings.printout import render
 
 
 @click.command("settings")

@@ -8,11 +8,11 @@ from pathlib import Path
 import click
 import msgspec
 
-from edge.config import load_settings
 from edge.errors import InputError
-from edge.service.replay import Replayed, is_recording, replay
+from edge.recording.replay import Replayed, is_recording, replay
+from edge.settings.loader import load_settings
+from edge.settings.tracking import TrackingSettings
 from edge.sources.video import Clip
-from edge.tracking.settings import TrackingSettings
 from edge.tracking.tracker import Tracker
 
 
@@ -26,24 +26,24 @@ def command(clip: str, config: Path | None, annotate: Path | None) -> None:
         if is_recording(clip):
             if config:
                 raise InputError(f"{clip}: a recording is replayed with the settings that it holds; leave out --config")
-            turns, length = replay(clip), Path(clip).stat().st_size
+            steps, length = replay(clip), Path(clip).stat().st_size
         else:
             video = stack.enter_context(closing(Clip(clip)))
-            turns, length = _track(video, load_settings(config).tracking), round(video.length * video.rate)
+            steps, length = _track(video, load_settings(config).tracking), round(video.length * video.rate)
 
         annotator = None
         if annotate:
-            from edge.sources.annotation import Annotator
+            from edge.imaging.annotation import Annotator
 
             if annotate.exists() and annotate.samefile(clip):
                 raise InputError(f"{annotate}: that is the clip itself; choose another name for --annotate")
             annotator = stack.enter_context(closing(Annotator(annotate)))
 
         if sys.stderr.isatty() and not sys.stdout.isatty():  # on a terminal the samples show the progress themselves
-            turns = stack.enter_context(closing(_with_progress(turns, length)))
+            steps = stack.enter_context(closing(_with_progress(steps, length)))
 
         encode, write = msgspec.json.Encoder().encode, sys.stdout.buffer.write
-        for frame, mask, sample, seconds, _ in turns:
+        for frame, mask, sample, seconds, _ in steps:
             write(encode(sample) + b"\n")
             if annotator:
                 annotator.add(frame, mask, sample, seconds)
@@ -56,13 +56,13 @@ def _track(clip: Clip, settings: TrackingSettings) -> Iterator[Replayed]:
         yield Replayed(frame, tracker.mask, sample, seconds, count)
 
 
-def _with_progress(turns: Iterator[Replayed], length: int) -> Generator[Replayed, None, None]:
+def _with_progress(steps: Iterator[Replayed], length: int) -> Generator[Replayed, None, None]:
     """Show how far `position` has come towards `length`, or just count frames if that is 0 for unknown."""
-    with click.progressbar(turns, length or None, show_pos=not length, file=sys.stderr) as bar:
+    with click.progressbar(steps, length or None, show_pos=not length, file=sys.stderr) as bar:
         shown = 0
-        for count, turn in enumerate(turns):
-            yield turn
+        for count, step in enumerate(steps):
+            yield step
             if count % 25 == 0:
-                bar.update(turn.position - shown)
-                shown = turn.position
+                bar.update(step.position - shown)
+                shown = step.position
         bar.update(max(0, length - shown))

@@ -8,13 +8,13 @@ import click
 import msgspec
 
 from edge.client import Client
-from edge.config import load_settings
 from edge.errors import SettingsError
 from edge.outputs.broker import check_broker
-from edge.outputs.settings import MqttSettings
 from edge.sample import Sample
+from edge.settings.loader import load_settings
+from edge.settings.outputs import MqttSettings
 
-QUIET = 1.0  # seconds without a sample before saying so
+QUIET_S = 1.0  # seconds without a sample before saying so
 
 
 @click.command()
@@ -29,10 +29,7 @@ def command(config: Path | None, url: str | None, name: str | None, as_json: boo
     mqtt |= {key: value for key, value in (("url", url), ("name", name)) if value is not None}
     if not mqtt["url"]:
         raise SettingsError("no broker is named: give --mqtt mqtt://HOST:PORT, or set url under [mqtt]")
-    try:
-        check_broker(MqttSettings(**mqtt))
-    except ValueError as error:
-        raise SettingsError(f"[mqtt]: {error}") from error
+    check_broker(MqttSettings(**mqtt))
 
     arrivals: queue.Queue[Sample] = queue.Queue(maxsize=64)
 
@@ -44,7 +41,7 @@ def command(config: Path | None, url: str | None, name: str | None, as_json: boo
         shown, said = 0, None
         while shown != count:
             try:
-                sample = arrivals.get(timeout=QUIET)
+                sample = arrivals.get(timeout=QUIET_S)
             except queue.Empty:
                 if (problem := client.problem()) != said:
                     click.echo(f"waiting for skintrack/{mqtt['name']}/sample: {problem}", err=True)

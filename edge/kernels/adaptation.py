@@ -7,8 +7,7 @@ from struct import Struct
 from edge.errors import InputError
 from edge.kernels.chroma import Gaussian
 from edge.kernels.library import kernel
-
-MOST_MODELS = 8
+from edge.kernels.sizes import MAX_MODELS
 
 _predict = kernel("adaptation", "predict", 4)
 _MODEL = Struct("5d")
@@ -17,8 +16,8 @@ _Result = ctypes.c_double * 5
 
 def predict(past: Sequence[Gaussian], seen: Gaussian) -> Gaussian:
     """Eqs. 23 to 31: the mix of the `past` models under which pixels with the moments `seen` are most likely."""
-    if not 1 <= len(past) <= MOST_MODELS:
-        raise InputError(f"can mix 1 to {MOST_MODELS} models, not {len(past)}")
+    if not 1 <= len(past) <= MAX_MODELS:
+        raise InputError(f"can mix 1 to {MAX_MODELS} models, not {len(past)}")
     result = _Result()
     _predict(b"".join([_MODEL.pack(*model) for model in past]), len(past), _MODEL.pack(*seen), result)
     return Gaussian._make(_MODEL.unpack(result))

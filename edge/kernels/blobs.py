@@ -10,7 +10,7 @@ from edge.frame import Pixels
 from edge.kernels.grid import Grid
 from edge.kernels.library import address, kernel
 
-MOST_BLOBS = 64
+MAX_BLOBS = 64  # rows of the table that `largest` fills
 
 _despeckle = kernel("blobs", "despeckle", 4)
 _label = kernel("blobs", "label", 4)
@@ -46,7 +46,7 @@ class Blobs:
         self.grid, self.runs = grid, 0
         self._spare = np.empty_like(grid.mask)
         self._runs = np.empty((grid.rows * ((grid.columns + 1) // 2), 5), np.int32)
-        self._table = np.zeros((MOST_BLOBS, len(Moments._fields)), np.int64)
+        self._table = np.zeros((MAX_BLOBS, len(Moments._fields)), np.int64)
         self._spare_address = address(self._spare, np.uint8, grid.mask.shape)
         self.runs_address = address(self._runs, np.int32, self._runs.shape)
         self._table_address = address(self._table, np.int64, self._table.shape)
@@ -61,11 +61,11 @@ class Blobs:
         grid = self.grid
         self.runs = _label(grid.mask_address, grid.columns, grid.rows, self.runs_address)
 
-    def largest(self, most: int, least_area: int = 1) -> list[Moments]:
-        """Up to `most` blobs of at least `least_area` cells, largest first."""
-        if not 0 <= most <= MOST_BLOBS or least_area < 1:
-            raise InputError(f"can list 0 to {MOST_BLOBS} blobs of at least 1 cell, not {most} of {least_area}")
-        found = _measure(self.runs_address, self.runs, least_area, most, self._table_address)
+    def largest(self, max_count: int, min_area: int = 1) -> list[Moments]:
+        """Up to `max_count` blobs of at least `min_area` cells, largest first."""
+        if not 0 <= max_count <= MAX_BLOBS or min_area < 1:
+            raise InputError(f"can list 0 to {MAX_BLOBS} blobs of at least 1 cell, not {max_count} of {min_area}")
+        found = _measure(self.runs_address, self.runs, min_area, max_count, self._table_address)
         return list(map(Moments._make, _RECORD.iter_unpack(self._records[: found * _RECORD.size])))
 
     def paint(self, blob: Moments) -> Pixels:

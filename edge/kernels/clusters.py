@@ -4,10 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import InputError
-from edge.kernels.chroma import BINS
 from edge.kernels.library import address, kernel
-
-MOST_CLASSES = 16
+from edge.kernels.sizes import MAX_CLASSES, RG_BINS
 
 Histogram = NDArray[np.int32]
 Centres = NDArray[np.int32]  # (classes, 2): r and g in Q8 bins
@@ -34,7 +32,7 @@ def compete(histogram: Histogram, start: Centres) -> Centres:
 
 def partition(histogram: Histogram, centres: Centres) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     """The class of each filled bin, and each class's sums of 1, r, g, r², rg and g², in bins."""
-    labels, sums = np.zeros((BINS, BINS), np.uint8), np.empty((len(centres), 6), np.int64)
+    labels, sums = np.zeros((RG_BINS, RG_BINS), np.uint8), np.empty((len(centres), 6), np.int64)
     outputs = address(labels, np.uint8, labels.shape), address(sums, np.int64, sums.shape)
     _partition(*_arguments(histogram, centres), *outputs)
     return labels, sums
@@ -42,6 +40,6 @@ def partition(histogram: Histogram, centres: Centres) -> tuple[NDArray[np.uint8]
 
 def _arguments(histogram: Histogram, centres: Centres) -> tuple[int, int, int]:
     classes = len(centres)
-    if not 1 <= classes <= MOST_CLASSES:
-        raise InputError(f"there can be 1 to {MOST_CLASSES} classes, not {classes}")
-    return address(histogram, np.int32, (BINS, BINS)), classes, address(centres, np.int32, (classes, 2))
+    if not 1 <= classes <= MAX_CLASSES:
+        raise InputError(f"there can be 1 to {MAX_CLASSES} classes, not {classes}")
+    return address(histogram, np.int32, (RG_BINS, RG_BINS)), classes, address(centres, np.int32, (classes, 2))

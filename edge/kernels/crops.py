@@ -11,26 +11,27 @@ from numpy.typing import NDArray
 from edge.errors import InputError
 from edge.frame import Frame, Pixels
 from edge.kernels.library import address, kernel
+from edge.kernels.sizes import MAX_SIDE, TEMPLATE_SIDE
 
 SPAN = 1.7  # face widths across a crop
-MAX_SIDE = 48
-TEMPLATE_SIDE, TEMPLATE_SPAN = 18, 1.275
+TEMPLATE_SPAN = 1.275  # face widths across a template: the face, and little of the room
 
 _cut_crops = kernel("crops", "cut_crops", 5)
 _align = kernel("alignment", "align", 3)
-_WINDOW, _MATCH = Struct("4d"), Struct("5d")
+_WINDOW = Struct("4d")
+_MATCH = Struct("5d")
 
 
-class Pose(NamedTuple):
+class FaceBox(NamedTuple):
     """Where a face is. Points are complex, x + yj in pixels, so that one product both scales and tilts."""
 
     centre: complex
     across: complex  # from the left cheek to the right: its length is the width, its angle the clockwise tilt
 
 
-#: A pose; the correlation over the face there (likeness, -1 to 1); and the median difference in levels, once motion
-#: and light are allowed for (misfit).
-Match = tuple[Pose, float, float]
+#: A box; the correlation over the face there, -1 to 1; and the residual, which is the median difference in levels
+#: once motion and light are allowed for.
+Match = tuple[FaceBox, float, float]
 
 
 class Crops:
@@ -47,37 +48,37 @@ class Crops:
     def pixels(self) -> Pixels:
         return self._pixels
 
-    def cut(self, frame: Frame, poses: Sequence[Pose]) -> None:
-        """Fill the first crops, one for each pose."""
-        if len(poses) > self._count:
-            raise InputError(f"there is room for {self._count} crops, not {len(poses)}")
+    def cut(self, frame: Frame, boxes: Sequence[FaceBox]) -> None:
+        """Fill the first crops, one for each box."""
+        if len(boxes) > self._count:
+            raise InputError(f"there is room for {self._count} crops, not {len(boxes)}")
         span = self._span
         windows = b"".join(
-            [_WINDOW.pack(c.real, c.imag, span * across.real, span * across.imag) for c, across in poses]
+            [_WINDOW.pack(c.real, c.imag, span * across.real, span * across.imag) for c, across in boxes]
         )
-        _cut_crops(frame.layout, windows, len(poses), self._side, self._address)
+        _cut_crops(frame.layout, windows, len(boxes), self._side, self._address)
 
 
 class Template(Crops):
     """A face as it looked in one frame, to be found again in others."""
 
-    def __init__(self, frame: Frame, pose: Pose) -> None:
+    def __init__(self, frame: Frame, box: FaceBox) -> None:
         super().__init__(1, TEMPLATE_SIDE, TEMPLATE_SPAN)
-        self.cut(frame, (pose,))
+        self.cut(frame, (box,))
         self._window = (ctypes.c_double * 5)()
 
     def find(self, frame: Frame, centre: complex, across: complex) -> Match:
-        """The best match near this pose."""
+        """The best match near this box."""
         across *= TEMPLATE_SPAN
         _WINDOW.pack_into(self._window, 0, centre.real, centre.imag, across.real, across.imag)
-        likeness = _align(frame.layout, self._address, self._window)
-        x, y, right, down, misfit = _MATCH.unpack(self._window)
-        return Pose(complex(x, y), complex(right, down) / TEMPLATE_SPAN), likeness / 65536, misfit
+        correlation = _align(frame.layout, self._address, self._window)
+        x, y, right, down, residual = _MATCH.unpack(self._window)
+        return FaceBox(complex(x, y), complex(right, down) / TEMPLATE_SPAN), correlation / 65536, residual
 
 
-def cut_crops(frame: Frame, poses: NDArray[np.float64], side: int) -> Pixels:
-    """Crops (n, 1, side, side) for poses (n, 4): x, y and face width in pixels, and clockwise tilt in radians."""
-    x, y, width, tilt = poses.T
-    crops = Crops(len(poses), side)
-    crops.cut(frame, list(map(Pose, (x + 1j * y).tolist(), (width * np.exp(1j * tilt)).tolist())))
+def cut_crops(frame: Frame, boxes: NDArray[np.float64], side: int) -> Pixels:
+    """Crops (n, 1, side, side) for boxes (n, 4): x, y and face width in pixels, and clockwise tilt in radians."""
+    x, y, width, tilt = boxes.T
+    crops = Crops(len(boxes), side)
+    crops.cut(frame, list(map(FaceBox, (x + 1j * y).tolist(), (width * np.exp(1j * tilt)).tolist())))
     return crops.pixels

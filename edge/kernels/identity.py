@@ -6,27 +6,30 @@ from struct import Struct
 from edge.errors import InputError
 from edge.kernels.blobs import Blobs
 from edge.kernels.library import kernel
+from edge.kernels.sizes import MAX_LISTED_BLOBS
 from edge.sample import Blob
 
-MOST = 16
-
 _update_list = kernel("identity", "update_list", 6)
-_HEADER, _RECORD = Struct("2q"), Struct("9q")
+_HEADER = Struct("2q")
+_RECORD = Struct("9q")
 
 
 class BlobList:
-    """Up to `most` blobs, largest first. One that overlaps a blob of the last list takes over its id."""
+    """Up to `max_count` blobs, largest first. One that overlaps a blob of the last list takes over its id."""
 
-    def __init__(self, most: int) -> None:
-        if not 0 <= most <= MOST:
-            raise InputError(f"can list 0 to {MOST} blobs, not {most}")
-        self._most, self._list = most, ctypes.create_string_buffer(_HEADER.size + MOST * _RECORD.size)
+    def __init__(self, max_count: int) -> None:
+        if not 0 <= max_count <= MAX_LISTED_BLOBS:
+            raise InputError(f"can list 0 to {MAX_LISTED_BLOBS} blobs, not {max_count}")
+        self._max_count, self._list = (
+            max_count,
+            ctypes.create_string_buffer(_HEADER.size + MAX_LISTED_BLOBS * _RECORD.size),
+        )
         self._records = memoryview(self._list).cast("B")[_HEADER.size :]
 
-    def update(self, blobs: Blobs, least_area: int) -> tuple[Blob, ...]:
-        """From blobs that have just been labelled. `least_area` is in cells."""
+    def update(self, blobs: Blobs, min_area: int) -> tuple[Blob, ...]:
+        """From blobs that have just been labelled. `min_area` is in cells."""
         found = _update_list(
-            blobs.runs_address, blobs.runs, max(least_area, 1), self._most, blobs.grid.step, self._list
+            blobs.runs_address, blobs.runs, max(min_area, 1), self._max_count, blobs.grid.step, self._list
         )
         records = _RECORD.iter_unpack(self._records[: found * _RECORD.size])
         return tuple(

@@ -23,7 +23,7 @@ def kernel(module: str, name: str, arguments: int) -> Callable[..., int]:
     return function
 
 
-def address(array: NDArray[Any], dtype: DTypeLike, shape: tuple[int, ...], *, written: bool = False) -> int:
+def address(array: NDArray[Any], dtype: DTypeLike, shape: tuple[int, ...]) -> int:
     """Where a C-contiguous array of exactly this dtype and shape begins. The caller keeps the array alive."""
     if not isinstance(array, np.ndarray) or array.dtype != dtype or array.shape != shape:
         found = f"{array.dtype} {array.shape}" if isinstance(array, np.ndarray) else type(array).__name__
@@ -31,8 +31,6 @@ def address(array: NDArray[Any], dtype: DTypeLike, shape: tuple[int, ...], *, wr
     flags = array.flags
     if not (flags.c_contiguous and flags.aligned):
         raise InputError(f"expected a contiguous array, not one with the strides {array.strides}")
-    if written and not flags.writeable:
-        raise InputError("expected an array that can be written")
     return int(array.ctypes.data)
 
 

@@ -6,15 +6,17 @@ from struct import Struct
 import numpy as np
 
 from edge.frame import Pixels
-from edge.kernels.crops import Pose
+from edge.kernels.crops import FaceBox
 from edge.kernels.grid import Grid
 from edge.kernels.library import address, kernel
 
 # Inside the outline, so that ears, hair, neck and a hand beside the cheek stay out.
-HALF_WIDTH, HEIGHT_TO_WIDTH = 0.44, 1.2
+HALF_WIDTH = 0.44  # face widths
+HEIGHT_TO_WIDTH = 1.2
 
 _clip = kernel("oval", "clip", 6)
-_OVAL, _SUMS = Struct("5d"), Struct("6q")
+_OVAL = Struct("5d")
+_SUMS = Struct("6q")
 
 
 class Oval:
@@ -30,7 +32,7 @@ class Oval:
         """What the last `clip` left of the mask."""
         return self._clipped
 
-    def clip(self, face: Pose) -> tuple[float, complex]:
+    def clip(self, face: FaceBox) -> tuple[float, complex]:
         """The share of the face that the mask covers, and the centroid of that part in widths from the centre."""
         grid, step = self._grid, self._grid.step
         centre, reach = (face.centre - step // 2 * (1 + 1j)) / step, face.across * (HALF_WIDTH / step)

@@ -9,9 +9,9 @@ from edge.errors import InputError
 from edge.frame import Pixels
 from edge.kernels.grid import Grid
 from edge.kernels.library import address, kernel
+from edge.kernels.sizes import SPDH_BINS, VALLEY_FEATURES
 
 TABLE_SHAPE = (64, 64, 64)
-BINS, FEATURES = 64, 13
 
 _look_up = kernel("probability", "look_up", 4)
 _distribution = kernel("probability", "distribution", 4)
@@ -31,8 +31,8 @@ class ProbabilityMap:
             raise InputError(f"a probability table is {math.prod(TABLE_SHAPE)} bytes")
         self.grid, self._table, self._cells = grid, table, grid.rows * grid.columns
         self._levels = np.zeros((grid.rows, grid.columns), np.uint8)
-        self._heights = np.zeros(BINS)
-        self._features = np.zeros((BINS // 2, FEATURES), np.float32)
+        self._heights = np.zeros(SPDH_BINS)
+        self._features = np.zeros((SPDH_BINS // 2, VALLEY_FEATURES), np.float32)
         self._levels_address, self._heights_address, self._features_address = (
             address(array, array.dtype, array.shape) for array in (self._levels, self._heights, self._features)
         )
@@ -44,7 +44,7 @@ class ProbabilityMap:
 
     @property
     def heights(self) -> NDArray[np.float64]:
-        """The SPDH that `distribute` last found: BINS heights from level 0 to the peak."""
+        """The SPDH that `distribute` last found: SPDH_BINS heights from level 0 to the peak."""
         return self._heights
 
     def look_up(self) -> Pixels:
@@ -62,4 +62,4 @@ class ProbabilityMap:
 
     def upper_limit(self) -> float:
         """Section 3.2: the upper-limit threshold of `heights`, as a share of the peak."""
-        return _upper_limit(self._heights_address) / BINS
+        return _upper_limit(self._heights_address) / SPDH_BINS

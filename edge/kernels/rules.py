@@ -9,7 +9,8 @@ from edge.kernels.grid import Grid
 from edge.kernels.library import address, kernel
 
 # With these, a score in Q16 fits 32 bits.
-LARGEST_WEIGHT, LARGEST_BIAS = 16, 16000
+MAX_WEIGHT = 16  # per level of R, G or B
+MAX_BIAS = 16000
 
 _shrink = kernel("rules", "shrink", 7)
 _apply_rules = kernel("rules", "apply_rules", 5)
@@ -28,7 +29,7 @@ def apply_rules(frame: Frame, rules: NDArray[np.float32]) -> NDArray[np.bool_]:
     if frame.matrix != "rgb" or rules.ndim != 3 or len(rules) != 4 or not rules.size:
         raise InputError(f"expected an RGB frame and rules (4, rows, columns), not {frame.matrix} and {rules.shape}")
     # Scaling a rule down moves nothing across 0.
-    excess = np.maximum(np.abs(rules[:3]).max(axis=0) / LARGEST_WEIGHT, np.abs(rules[3]) / LARGEST_BIAS)
+    excess = np.maximum(np.abs(rules[:3]).max(axis=0) / MAX_WEIGHT, np.abs(rules[3]) / MAX_BIAS)
     rules_q16 = np.rint(rules * (65536 / np.maximum(excess, 1))).transpose(1, 2, 0).astype(np.int32, order="C")
     rows, columns, _ = rules_q16.shape
     mask = np.empty((frame.height, frame.width), np.bool_)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from edge.outputs.led import Led
 from edge.sample import NEUTRAL, Sample, Steer
 
-LEASE = 0.15  # seconds that a sample holds an output off its safe state; the loop sends one at least every 0.1
-CLOSE_WAIT = 1.0  # seconds that closing waits for an output that is stuck
+LEASE_S = 0.15  # seconds that a sample holds an output off its safe state; the loop sends one at least every 0.1
+CLOSE_TIMEOUT_S = 1.0  # seconds that closing waits for an output that is stuck
 
 
-class Update(NamedTuple):
-    """One turn of the loop."""
+class OutputUpdate(NamedTuple):
+    """One step of the loop."""
 
     sample: Sample
     fresh: bool  # whether a new frame was processed for it
@@ -25,7 +25,7 @@ class Output(ABC):
     """Making one raises a `SkintrackError` if it cannot work. After that, only `close` may wait."""
 
     @abstractmethod
-    def send(self, update: Update) -> None: ...
+    def send(self, update: OutputUpdate) -> None: ...
 
     @abstractmethod
     def fault(self) -> str | None:
@@ -40,19 +40,19 @@ class Output(ABC):
         """After `stop`, wait until the output has let go."""
 
 
-class Bell:
+class Wakeup:
     """Wakes one thread. Cheaper than `threading.Event`, which matters at every frame."""
 
     def __init__(self) -> None:
-        self._rings: SimpleQueue[None] = SimpleQueue()
+        self._signals: SimpleQueue[None] = SimpleQueue()
 
-    def ring(self) -> None:
-        if self._rings.empty():
-            self._rings.put(None)
+    def notify(self) -> None:
+        if self._signals.empty():
+            self._signals.put(None)
 
     def wait(self, timeout: float | None = None) -> None:
         with suppress(Empty):
-            self._rings.get(timeout=timeout)
+            self._signals.get(timeout=timeout)
 
 
 def steer_of(sample: Sample) -> Steer:

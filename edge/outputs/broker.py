@@ -11,13 +11,13 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.errors import SettingsError, UnavailableError
-from edge.outputs.address import parse_address
 from edge.outputs.base import describe
-from edge.outputs.settings import MqttSettings
+from edge.settings.address import parse_address
+from edge.settings.outputs import MqttSettings
 
-KEEPALIVE = 5  # seconds
-CONNECT_WAIT = 3.0  # seconds, for each of TCP, TLS and the broker's answer
-RETRY_AFTER = 0.5  # seconds
+KEEPALIVE_S = 5  # the broker publishes the will after one and a half times this without a word
+CONNECT_TIMEOUT_S = 3.0  # for each of TCP, TLS and the broker's answer
+RETRY_S = 0.5  # between attempts to connect
 
 
 class Broker:
@@ -55,9 +55,9 @@ class Broker:
         answers: list[ReasonCode] = []
         client.on_connect = lambda _client, _data, _flags, reason, _properties: answers.append(reason)
         client.on_socket_open = lambda _client, _data, link: _send_at_once(link)
-        client.connect_timeout = CONNECT_WAIT
-        client.connect(self.address.host, self.address.port, KEEPALIVE)
-        deadline = time.monotonic() + CONNECT_WAIT
+        client.connect_timeout = CONNECT_TIMEOUT_S
+        client.connect(self.address.host, self.address.port, KEEPALIVE_S)
+        deadline = time.monotonic() + CONNECT_TIMEOUT_S
         while not answers:
             if time.monotonic() > deadline:
                 raise TimeoutError("it does not answer")
@@ -71,7 +71,7 @@ class Broker:
         """Publish `offline` and disconnect. Without the broker's word for it, just hang up, which fires the will."""
         with suppress(RuntimeError):  # paho's word for a connection that has gone
             message = client.publish(self.status_topic, "offline", qos=1, retain=True)
-            deadline = time.monotonic() + RETRY_AFTER
+            deadline = time.monotonic() + RETRY_S
             while exchange(client) and not message.is_published() and time.monotonic() < deadline:
                 await_data(client)
             if message.is_published():

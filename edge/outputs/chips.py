@@ -5,7 +5,7 @@ from pathlib import Path
 
 from edge.errors import SettingsError, UnavailableError
 from edge.outputs.base import describe
-from edge.outputs.settings import PwmSettings
+from edge.settings.outputs import PwmSettings
 
 DEVICES = Path("/dev")
 PWM_CHIPS = Path("/sys/class/pwm")

@@ -5,13 +5,13 @@ from contextlib import ExitStack
 from gpiozero import InputDevice, OutputDevice
 
 from edge.errors import SkintrackError, UnavailableError
-from edge.outputs.base import Update, describe, steer_of
+from edge.outputs.base import OutputUpdate, describe, steer_of
 from edge.outputs.led import Blinker
 from edge.outputs.pins import pin_factory
-from edge.outputs.settings import GpioSettings
 from edge.outputs.worker import Device
+from edge.settings.outputs import GpioSettings
 
-RELEASE = 0.75  # a closed switch opens below this share of `switch_at`, so that it does not chatter
+RELEASE_RATIO = 0.75  # a closed switch opens below this share of `switch_at`, so that it does not chatter
 
 
 class Gpio(Device):
@@ -54,7 +54,7 @@ class Gpio(Device):
                 failures.append(f"cannot use GPIO {pin} for gpio.{key}: {describe(error)}")
         return failures
 
-    def write(self, update: Update) -> None:
+    def write(self, update: OutputUpdate) -> None:
         sample, steer = update.sample, steer_of(update.sample)
         wanted = {
             "left": self._closed("left", -steer.x),
@@ -76,7 +76,7 @@ class Gpio(Device):
             self.pressed = self._button.is_active
 
     def _closed(self, switch: str, amount: float) -> bool:
-        return amount >= self._switch_at * (RELEASE if switch in self._on else 1)
+        return amount >= self._switch_at * (RELEASE_RATIO if switch in self._on else 1)
 
     def rest(self) -> None:
         self._on &= {"heartbeat"}

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
-from edge.outputs.base import Output, Update
+from edge.outputs.base import Output, OutputUpdate
 from edge.outputs.led import Led
 from edge.outputs.lines import JsonLines
-from edge.outputs.settings import GpioSettings, MqttSettings, PwmSettings, SerialSettings, check_pins
 from edge.outputs.worker import Device, Worker
 from edge.sample import Sample
+from edge.settings.outputs import GpioSettings, MqttSettings, PwmSettings, SerialSettings, check_pins
 
 if TYPE_CHECKING:
     from edge.outputs.mqtt import Mqtt
@@ -66,7 +66,7 @@ class Outputs:
 
     def send(self, sample: Sample, *, fresh: bool, led: Led) -> None:
         """Hand over a sample, which must not change afterwards. Raises `BrokenPipeError` if stdout has closed."""
-        update = Update(sample, fresh, led, time.monotonic())
+        update = OutputUpdate(sample, fresh, led, time.monotonic())
         for output in self._outputs.values():
             output.send(update)
 

@@ -3,11 +3,11 @@
 from typing import Literal
 
 from edge.sample import Sample
-from edge.steering.report import STEPS, Report, Step
+from edge.steering.report import STEPS, CalibrationStep, Report
 
-Led = Literal["searching", "uncalibrated", "ready", "armed", "holding", "returning", "fault"] | Step
+Led = Literal["searching", "uncalibrated", "ready", "armed", "holding", "returning", "fault"] | CalibrationStep
 
-_TICK = 0.125  # seconds; longer than the loop's slowest turn, so that none is skipped
+_TICK_S = 0.125  # longer than the loop's slowest step, so that none is skipped
 _PATTERNS: dict[Led, str] = {
     "searching": "#...............",
     "uncalibrated": "############....",
@@ -41,4 +41,4 @@ class Blinker:
         if signal != self._signal:
             self._signal, self._since = signal, now
         pattern = _PATTERNS[signal]
-        return pattern[int((now - self._since) / _TICK) % len(pattern)] == "#"
+        return pattern[int((now - self._since) / _TICK_S) % len(pattern)] == "#"

@@ -7,10 +7,10 @@ from collections import deque
 
 import msgspec
 
-from edge.outputs.base import CLOSE_WAIT, LEASE, Bell, Output, Update, describe
+from edge.outputs.base import CLOSE_TIMEOUT_S, LEASE_S, Output, OutputUpdate, Wakeup, describe
 from edge.sample import Sample
 
-KEPT = 64  # samples that wait for a slow reader; older ones are dropped whole
+MAX_QUEUED = 64  # samples that wait for a slow reader; older ones are dropped whole
 
 
 class JsonLines(Output):
@@ -18,38 +18,38 @@ class JsonLines(Output):
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
-        self._waiting: deque[Sample] = deque(maxlen=KEPT)
-        self._bell = Bell()
+        self._waiting: deque[Sample] = deque(maxlen=MAX_QUEUED)
+        self._wakeup = Wakeup()
         self._stopping = False
         self._error: OSError | None = None
         self._busy_since: float | None = None
         self._thread = threading.Thread(target=self._run, name="JsonLines", daemon=True)
         self._thread.start()
 
-    def send(self, update: Update) -> None:
+    def send(self, update: OutputUpdate) -> None:
         if isinstance(self._error, BrokenPipeError):
             raise self._error
         self._waiting.append(update.sample)
-        self._bell.ring()
+        self._wakeup.notify()
 
     def fault(self) -> str | None:
         since, error = self._busy_since, self._error
-        if since is not None and time.monotonic() - since > LEASE:
+        if since is not None and time.monotonic() - since > LEASE_S:
             return "the reader is not keeping up"
         return describe(error) if error else None
 
     def stop(self) -> None:
         self._stopping = True
-        self._bell.ring()
+        self._wakeup.notify()
 
     def close(self) -> None:
-        self._thread.join(CLOSE_WAIT)
+        self._thread.join(CLOSE_TIMEOUT_S)
 
     def _run(self) -> None:
         unwritten = b""  # the rest of a line, which has to go before any other
         while not self._stopping or self._waiting:
             if not self._waiting:
-                self._bell.wait()
+                self._wakeup.wait()
                 continue
             sample = self._waiting.popleft()
             unwritten = unwritten or msgspec.json.encode(sample) + b"\n"

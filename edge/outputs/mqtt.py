@@ -1,11 +1,11 @@
 """Samples to an MQTT broker, with no backlog.
 
 paho and the kernel queue without limit behind a stalled broker, and only an acknowledgement shows that a message has
-left. So samples go in batches of `WINDOW`. The last is sent at QoS 1, TCP's order makes its acknowledgement vouch for
-the rest, and the next batch waits for that. Acknowledging every sample would double the cost of MQTT.
+left. So samples go in batches. The last of each is sent at QoS 1, TCP's order makes its acknowledgement cover the
+rest, and the next batch waits for that. Acknowledging every sample would double the cost of MQTT.
 
 The loop's own thread writes to the non-blocking socket and collects the acknowledgement a frame later: a healthy broker
-costs no thread a wake-up. The thread here connects, catches up after a hiccup, and signs off.
+costs no thread a wake-up. The thread here connects, catches up after a delay, and signs off.
 """
 
 import threading
@@ -15,14 +15,14 @@ from collections import deque
 import msgspec
 from paho.mqtt.client import Client, MQTTMessageInfo
 
-from edge.outputs.base import CLOSE_WAIT, Bell, Output, Update, describe
-from edge.outputs.broker import RETRY_AFTER, Broker, await_data, drop, exchange
-from edge.outputs.settings import MqttSettings
+from edge.outputs.base import CLOSE_TIMEOUT_S, Output, OutputUpdate, Wakeup, describe
+from edge.outputs.broker import RETRY_S, Broker, await_data, drop, exchange
+from edge.settings.outputs import MqttSettings
 
-WINDOW = 3
-HICCUP = 0.15  # seconds behind, up to which nothing is lost; beyond it only the newest sample waits
-STALE = 0.4  # seconds after which even that one is not sent
-FIRST_WAIT = 1.0  # seconds that opening waits for the first connection, so that it gets the first sample
+BATCH_SIZE = 3  # samples for each acknowledgement, and so the most that a stalled broker can deliver late
+MAX_LAG_S = 0.15  # seconds behind, up to which nothing is lost; beyond it only the newest sample waits
+MAX_SAMPLE_AGE_S = 0.4  # seconds after which even that one is not sent
+FIRST_CONNECT_TIMEOUT_S = 1.0  # seconds that opening waits for the first connection, so that it gets the first sample
 
 
 class Mqtt(Output):
@@ -33,29 +33,29 @@ class Mqtt(Output):
         self._lock = threading.Lock()  # for all that follows; never held while waiting, until `stop`
         self._client: Client | None = None
         self._batch: list[MQTTMessageInfo] = []
-        self._waiting: deque[Update] = deque()
+        self._waiting: deque[OutputUpdate] = deque()
         self._behind_since: float | None = None
         self._disarm = False
         self._failure = f"connecting to the broker at {self._broker.address}"
-        self._bell = Bell()
+        self._wakeup = Wakeup()
         self._stopping = threading.Event()
         self._tried = threading.Event()
         self._thread = threading.Thread(target=self._run, name="Mqtt", daemon=True)
         self._thread.start()
-        self._tried.wait(FIRST_WAIT)
+        self._tried.wait(FIRST_CONNECT_TIMEOUT_S)
 
-    def send(self, update: Update) -> None:
+    def send(self, update: OutputUpdate) -> None:
         with self._lock:
             self._waiting.append(update)
             self._publish()
             if self._waiting:
-                self._bell.ring()
+                self._wakeup.notify()
 
     def disarm_requested(self) -> bool:
         """Whether anything has arrived on the disarm topic since the last call. Its content is never read."""
         with self._lock:
             # Asking paho costs several times as much as asking the socket.
-            if self._client and (len(self._batch) == WINDOW or await_data(self._client, 0)):
+            if self._client and (len(self._batch) == BATCH_SIZE or await_data(self._client, 0)):
                 self._exchange()
             requested, self._disarm = self._disarm, False
         return requested
@@ -67,23 +67,23 @@ class Mqtt(Output):
 
     def stop(self) -> None:
         self._stopping.set()
-        self._bell.ring()
+        self._wakeup.notify()
 
     def close(self) -> None:
         if self._client:
-            self._thread.join(CLOSE_WAIT)
+            self._thread.join(CLOSE_TIMEOUT_S)
 
     def _stalled(self) -> bool:
         since = self._behind_since
-        return since is not None and time.monotonic() - since > HICCUP
+        return since is not None and time.monotonic() - since > MAX_LAG_S
 
     def _publish(self) -> None:
         waiting, now = self._waiting, time.monotonic()
-        while waiting and (now - waiting[0].sent > STALE or (len(waiting) > 1 and self._stalled())):
+        while waiting and (now - waiting[0].sent > MAX_SAMPLE_AGE_S or (len(waiting) > 1 and self._stalled())):
             waiting.popleft()
-        while waiting and self._client and len(self._batch) < WINDOW:
+        while waiting and self._client and len(self._batch) < BATCH_SIZE:
             payload = msgspec.json.encode(waiting.popleft().sample)
-            qos = int(len(self._batch) == WINDOW - 1)
+            qos = int(len(self._batch) == BATCH_SIZE - 1)
             self._batch.append(self._client.publish(self._broker.sample_topic, payload, qos))
         self._behind_since = (self._behind_since or now) if waiting else None
 
@@ -92,7 +92,7 @@ class Mqtt(Output):
             return
         try:
             if exchange(self._client):
-                if len(self._batch) == WINDOW and self._batch[-1].is_published():
+                if len(self._batch) == BATCH_SIZE and self._batch[-1].is_published():
                     self._batch.clear()
                 return
             cause = "it has stopped, or another daemon has the same mqtt.name"
@@ -101,7 +101,7 @@ class Mqtt(Output):
         self._failure = f"lost the broker at {self._broker.address}: {cause}"
         drop(self._client)
         self._client = None
-        self._bell.ring()
+        self._wakeup.notify()
 
     def _run(self) -> None:
         while True:
@@ -110,7 +110,7 @@ class Mqtt(Output):
             except Exception as error:
                 self._failure, self._client = describe(error), None
             self._tried.set()
-            if self._stopping.wait(RETRY_AFTER):
+            if self._stopping.wait(RETRY_S):
                 return
 
     def _serve(self, client: Client) -> None:
@@ -134,7 +134,7 @@ class Mqtt(Output):
             if behind:
                 await_data(client)
             else:
-                self._bell.wait()
+                self._wakeup.wait()
 
     def _hear(self, *_: object) -> None:
         self._disarm = True

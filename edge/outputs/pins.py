@@ -5,7 +5,7 @@ from typing import Any
 
 from edge.errors import UnavailableError
 from edge.outputs.chips import gpio_chip
-from edge.outputs.settings import GpioSettings
+from edge.settings.outputs import GpioSettings
 
 
 def pin_factory(settings: GpioSettings) -> Any:

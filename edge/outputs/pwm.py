@@ -7,12 +7,12 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from edge.errors import UnavailableError
-from edge.outputs.base import Update, centroid_of, describe, limited, steer_of
+from edge.outputs.base import OutputUpdate, centroid_of, describe, limited, steer_of
 from edge.outputs.chips import pwm_channels
-from edge.outputs.settings import PwmSettings
 from edge.outputs.worker import Device
+from edge.settings.outputs import PwmSettings
 
-UDEV_WAIT = 1.0  # seconds for udev to give a newly exported channel to the gpio group
+UDEV_TIMEOUT_S = 1.0  # seconds for udev to give a newly exported channel to the gpio group
 
 
 class Pwm(Device):
@@ -37,7 +37,7 @@ class Pwm(Device):
     def _open(self, axis: str, channel: Path) -> None:
         if not channel.exists():
             (channel.parent / "export").write_text(channel.name.removeprefix("pwm"))
-        deadline = time.monotonic() + UDEV_WAIT
+        deadline = time.monotonic() + UDEV_TIMEOUT_S
         needed = [channel / name for name in ("duty_cycle", "period", "polarity", "enable")]
         while not all(os.access(path, os.W_OK) for path in needed) and time.monotonic() < deadline:
             time.sleep(0.01)
@@ -53,7 +53,7 @@ class Pwm(Device):
         _ensure(channel / "polarity", "normal")
         _ensure(channel / "enable", 1)
 
-    def write(self, update: Update) -> None:
+    def write(self, update: OutputUpdate) -> None:
         sample, steer = update.sample, steer_of(update.sample)
         x, y = centroid_of(sample) if self._settings.signal == "centroid" and sample.armed else (steer.x, steer.y)
         for axis in self._files:

@@ -9,14 +9,16 @@ from contextlib import ExitStack
 import serial
 
 from edge.errors import UnavailableError
-from edge.outputs.base import Update, centroid_of, limited, steer_of
-from edge.outputs.settings import SerialSettings
+from edge.outputs.base import OutputUpdate, centroid_of, limited, steer_of
 from edge.outputs.worker import Device
+from edge.settings.outputs import SerialSettings
 
 SYNC = b"\xa5\x5a"
 VERSION = 1
-VALID, ARMED, FRESH = 1, 2, 4
-FULL_SCALE = 1000
+VALID = 1  # bits of the flags byte
+ARMED = 2
+FRESH = 4
+FULL_SCALE = 1000  # what 1.0 is sent as
 _BODY = struct.Struct("<BBHhhhh")
 FRAME_BYTES = len(SYNC) + _BODY.size + 2
 
@@ -37,10 +39,10 @@ class Uart(Device):
         except (OSError, ValueError) as error:
             raise UnavailableError(f"cannot use the serial port {settings.port}: {_cause(error)}") from error
 
-    def write(self, update: Update) -> None:
+    def write(self, update: OutputUpdate) -> None:
         sample, steer = update.sample, steer_of(update.sample)
         self._seq = sample.seq
-        flags = VALID * sample.valid | ARMED * sample.armed | FRESH * update.fresh
+        flags = (VALID if sample.valid else 0) | (ARMED if sample.armed else 0) | (FRESH if update.fresh else 0)
         self._send(pack(sample.seq, flags, (steer.x, steer.y, *centroid_of(sample))))
 
     def rest(self) -> None:

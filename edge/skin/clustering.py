@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.kernels.chroma import BINS, Gaussian
+from edge.kernels.chroma import Gaussian
 from edge.kernels.clusters import Histogram, compete, partition, peaks
+from edge.kernels.sizes import RG_BINS
 
 K_MAX = 7
-LEAST_SHARE = 0.05  # of the largest cluster. A smaller one is a sprinkling, as along an edge.
+MIN_SHARE = 0.05  # of the largest cluster. A smaller one is a sprinkling, as along an edge.
 
 
 class Cluster(NamedTuple):
@@ -35,7 +36,7 @@ def main_colours(
     """The clustering of the best quality for K from 2 to `k_max`. It has no clusters if the histogram is empty."""
     start, rate = peaks(histogram, k_max), quality or trace_ratio
     if not len(start):
-        return Clustering([], np.zeros((BINS, BINS), np.uint8))
+        return Clustering([], np.zeros((RG_BINS, RG_BINS), np.uint8))
     trials = (_learn(histogram, start[:k]) for k in range(min(2, len(start)), len(start) + 1))
     return max(trials, key=lambda trial: rate(trial.clusters))
 
@@ -70,9 +71,9 @@ def trace_ratio(clusters: list[Cluster]) -> float:
     return (b_rr + b_gg) / (w_rr + w_gg)
 
 
-def skin_class(clusters: list[Cluster], prototype: tuple[float, float], least_share: float = LEAST_SHARE) -> Cluster:
-    """Eq. 21: the cluster nearest to the prototype of skin, of those with `least_share` of the largest's cells."""
-    least = least_share * max(cells for cells, _ in clusters)
+def skin_class(clusters: list[Cluster], prototype: tuple[float, float], min_share: float = MIN_SHARE) -> Cluster:
+    """Eq. 21: the cluster nearest to the prototype of skin, of those with `min_share` of the largest's cells."""
+    least = min_share * max(cells for cells, _ in clusters)
     return min(
         (cluster for cluster in clusters if cluster.cells >= least),
         key=lambda cluster: math.dist(cluster.gaussian[:2], prototype),
@@ -82,4 +83,4 @@ def skin_class(clusters: list[Cluster], prototype: tuple[float, float], least_sh
 def _learn(histogram: Histogram, start: NDArray[np.int32]) -> Clustering:
     labels, sums = partition(histogram, compete(histogram, start))
     filled = ((n, r, g, rr, rg, gg) for n, r, g, rr, rg, gg in sums.tolist() if n)
-    return Clustering([Cluster(row[0], Gaussian.from_sums(*row, BINS)) for row in filled], labels)
+    return Clustering([Cluster(row[0], Gaussian.from_sums(*row, RG_BINS)) for row in filled], labels)

@@ -15,7 +15,7 @@ from edge.skin.table import SkinTable
 NETWORK = "skin-context.onnx"
 CELLS = 192 * 144  # in the reduced picture: more finds smaller faces, and costs time in proportion
 BLOCK = 16  # the network halves its input four times
-MOST_BLOCKS = 32
+MAX_BLOCKS = 32
 TAPS = 3  # pixels read across a cell, at least: enough to average noise away
 
 
@@ -46,7 +46,7 @@ def reduced(frame: Frame) -> Grid:
     """The whole frame in about CELLS cells, whatever its size."""
     cell = math.sqrt(frame.width * frame.height / CELLS)
     columns, rows = (
-        BLOCK * min(max(round(side / cell / BLOCK), 1), MOST_BLOCKS) for side in (frame.width, frame.height)
+        BLOCK * min(max(round(side / cell / BLOCK), 1), MAX_BLOCKS) for side in (frame.width, frame.height)
     )
     step = max(min(frame.width // columns, frame.height // rows) // TAPS, 1)
     return shrink(Grid.of(frame, step), columns, rows)

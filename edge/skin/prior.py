@@ -12,7 +12,8 @@ from edge.models import BUILT_IN, read_model
 
 FILE = "uagm.json"
 # How far a camera's white balance may move skin along r and g, as a standard deviation.
-CAST_R, CAST_G = 0.05, 0.035
+CAST_R = 0.05
+CAST_G = 0.035
 # Dark skin under a warm lamp lies far out along r. Up to this much redder than the prototype is not strange at all.
 DEEPER_R = 0.15
 
@@ -25,7 +26,7 @@ class Prior(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def prototype(self) -> tuple[float, float]:
         return self.people.r, self.people.g
 
-    def strangeness(self, gaussian: Gaussian) -> float:
+    def distance_from_skin(self, gaussian: Gaussian) -> float:
         """How many standard deviations a mean colour lies from anyone's skin under any white balance."""
         r, g, rr, rg, gg = self.people
         r = min(max(gaussian.r, r), r + DEEPER_R)

@@ -16,7 +16,7 @@ from edge.skin.context import Context, reduced
 from edge.skin.prior import Prior, load_prior
 from edge.skin.table import SkinTable
 from edge.skin.uagm import SkinModel, fit
-from edge.skin.zhang import Zhang, relate
+from edge.skin.zhang import Zhang, hysteresis
 
 Mask = NDArray[np.bool_]
 Method = Callable[[Frame], Mask]
@@ -87,7 +87,7 @@ def _uagm(models: str | Path) -> Method:
 def _zhang_mask(grid: Grid, zhang: Zhang) -> Pixels:
     probabilities = ProbabilityMap(grid, zhang.table.levels)
     probabilities.look_up()
-    relate(probabilities, zhang.choose(probabilities), Blobs(grid))
+    hysteresis(probabilities, zhang.choose(probabilities), Blobs(grid))
     return grid.mask
 
 

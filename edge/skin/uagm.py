@@ -8,19 +8,19 @@ import numpy as np
 from edge.frame import Pixels
 from edge.kernels.adaptation import predict
 from edge.kernels.blobs import Blobs
-from edge.kernels.chroma import Classifier, Colour, Gaussian, colour_of, rg_histogram
+from edge.kernels.chroma import Classifier, ColourStats, Gaussian, colour_of, rg_histogram
 from edge.kernels.grid import Grid
-from edge.skin.clustering import LEAST_SHARE, main_colours, skin_class
+from edge.skin.clustering import MIN_SHARE, main_colours, skin_class
 from edge.skin.prior import Prior
 
 Z = 3  # past models that are mixed
-DARKEST = 18  # R+G+B below which rg is only noise. Any higher and dark skin in dim light is lost.
+MIN_BRIGHTNESS = 18  # R+G+B below which rg is only noise. Any higher and dark skin in dim light is lost.
 SHADOW = 0.25  # a cell darker than this share of the person's skin is hair, pupil or nostril
 RADII = 2.5, 3.5  # standard deviations between which eq. 32 may move the threshold
-# Refitting can neither collapse nor swallow the room: each axis of the ellipse stays between these deviations.
-NARROWEST, WIDEST = 0.004, 0.04
-STRANGEST = 3.5  # see `Prior.strangeness`
-FITTING_ROUNDS = 3
+MIN_SIGMA = 0.004  # in rg, along either axis of the ellipse, so that refitting cannot collapse it
+MAX_SIGMA = 0.04  # in rg, so that refitting cannot take in the room
+MAX_SKIN_DISTANCE = 3.5  # standard deviations of `Prior.distance_from_skin`; further is not skin
+FITTING_ROUNDS = 3  # each takes in the shades of a person that adjoin the last
 
 
 class SkinModel:
@@ -52,24 +52,24 @@ class SkinModel:
         seen = self._observe(grid, person)
         return SkinModel(seen.gaussian, seen.light, self._prior) if seen else None
 
-    def _observe(self, grid: Grid, person: Pixels) -> Colour | None:
-        seen = colour_of(grid, person, DARKEST)
-        if seen is None or self._prior.strangeness(seen.gaussian) > STRANGEST:
+    def _observe(self, grid: Grid, person: Pixels) -> ColourStats | None:
+        seen = colour_of(grid, person, MIN_BRIGHTNESS)
+        if seen is None or self._prior.distance_from_skin(seen.gaussian) > MAX_SKIN_DISTANCE:
             return None
-        return Colour(seen.cells, bounded(untruncated(seen.gaussian, self.radius)), seen.light)
+        return ColourStats(seen.cells, bounded(untruncated(seen.gaussian, self.radius)), seen.light)
 
     def _use(self, gaussian: Gaussian, light: float) -> None:
         self.gaussian, self.light, self.radius = gaussian, light, threshold_radius(gaussian, self._prior.k_th)
-        self._classifier = Classifier(gaussian, self.radius, max(DARKEST, int(SHADOW * light)))
+        self._classifier = Classifier(gaussian, self.radius, max(MIN_BRIGHTNESS, int(SHADOW * light)))
 
 
-def initial_model(grid: Grid, region: Pixels, prior: Prior, least_share: float = LEAST_SHARE) -> SkinModel | None:
+def initial_model(grid: Grid, region: Pixels, prior: Prior, min_share: float = MIN_SHARE) -> SkinModel | None:
     """Sections 2.1 to 2.4: the Gaussian of the region's main colour nearest to the prototype, if it can be skin."""
-    clusters = main_colours(rg_histogram(grid, region, DARKEST)).clusters
+    clusters = main_colours(rg_histogram(grid, region, MIN_BRIGHTNESS)).clusters
     if not clusters:
         return None
-    gaussian = skin_class(clusters, prior.prototype, least_share).gaussian
-    return SkinModel(gaussian, 0, prior) if prior.strangeness(gaussian) <= STRANGEST else None
+    gaussian = skin_class(clusters, prior.prototype, min_share).gaussian
+    return SkinModel(gaussian, 0, prior) if prior.distance_from_skin(gaussian) <= MAX_SKIN_DISTANCE else None
 
 
 def fit(grid: Grid, blobs: Blobs, region: Pixels, prior: Prior) -> SkinModel | None:
@@ -124,7 +124,7 @@ def bounded(gaussian: Gaussian) -> Gaussian:
     r, g, rr, rg, gg = gaussian
     excess = max((r + g) / 0.999, 1.0)
     middle, half_gap = (rr + gg) / 2, math.sqrt((rr - gg) ** 2 / 4 + rg * rg)
-    short, long = (min(max(value, NARROWEST**2), WIDEST**2) for value in (middle - half_gap, middle + half_gap))
+    short, long = (min(max(value, MIN_SIGMA**2), MAX_SIGMA**2) for value in (middle - half_gap, middle + half_gap))
     squeeze = (long - short) / (2 * half_gap) if half_gap else 0.0
     centre, lean = (long + short) / 2, (rr - middle) * squeeze
     return Gaussian(r / excess, g / excess, centre + lean, rg * squeeze, centre - lean)

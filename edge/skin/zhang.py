@@ -9,7 +9,8 @@ import numpy as np
 from edge.frame import Pixels
 from edge.kernels.blobs import Blobs
 from edge.kernels.grid import Grid
-from edge.kernels.probability import FEATURES, ProbabilityMap
+from edge.kernels.probability import ProbabilityMap
+from edge.kernels.sizes import VALLEY_FEATURES
 from edge.skin.table import SkinTable
 
 NETWORK = "zhang-valleys.onnx"
@@ -37,7 +38,7 @@ class Zhang:
 
     def __init__(self, folder: str | Path = "") -> None:
         self.table = SkinTable.load(folder)
-        self._network = self.table.open_partner(NETWORK, folder, (FEATURES,), (1,))
+        self._network = self.table.open_partner(NETWORK, folder, (VALLEY_FEATURES,), (1,))
         self._memory: tuple[ProbabilityMap, Blobs] | None = None
 
     def probability(self, grid: Grid) -> Pixels:
@@ -53,7 +54,7 @@ class Zhang:
         probabilities, blobs = self._memory_for(grid)
         probabilities.look_up()
         thresholds = self.choose(probabilities, ceiling)
-        relate(probabilities, thresholds, blobs)
+        hysteresis(probabilities, thresholds, blobs)
         return thresholds
 
     def choose(self, probabilities: ProbabilityMap, ceiling: int = 255) -> Thresholds:
@@ -80,7 +81,7 @@ class Zhang:
         return 0
 
 
-def relate(probabilities: ProbabilityMap, thresholds: Thresholds, blobs: Blobs) -> None:
+def hysteresis(probabilities: ProbabilityMap, thresholds: Thresholds, blobs: Blobs) -> None:
     """Section 3.1: fill the grid's mask with the regions above the optimum that somewhere reach the upper limit."""
     np.greater_equal(probabilities.levels, thresholds.optimum, out=probabilities.grid.mask.view(np.bool_))
     if thresholds.upper > thresholds.optimum:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from edge.frame import Frame
 from edge.sample import Sample
 
-DEADLINE = 0.1  # seconds that a source may keep the loop waiting
+DEADLINE_S = 0.1  # seconds that a source may keep the loop waiting
 
 
 class Capture(NamedTuple):
@@ -31,7 +31,7 @@ class Source(ABC):
 
     @abstractmethod
     def __iter__(self) -> Iterator[Capture]:
-        """Captures at the source's own pace, at least one every `DEADLINE`. A clip ends; a camera does not."""
+        """Captures at the source's own pace, at least one every `DEADLINE_S`. A clip ends; a camera does not."""
 
     @abstractmethod
     def close(self) -> None: ...

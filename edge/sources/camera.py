@@ -11,15 +11,15 @@ from pathlib import Path
 from edge.errors import UnavailableError
 from edge.frame import Frame
 from edge.sample import Sample
-from edge.sources.base import DEADLINE, Capture, Source
+from edge.settings.camera import CameraSettings
+from edge.sources.base import DEADLINE_S, Capture, Source
 from edge.sources.metering import Metering
-from edge.sources.picamera import NoCameraError, Shot, Stream
-from edge.sources.settings import CameraSettings
+from edge.sources.picamera import CameraFrame, NoCameraError, Stream
 
-STALL = 2.0  # seconds without a frame before the camera is reopened; starting takes up to one
-RETRY = 2.0  # seconds between attempts to open it
-HANG = 20.0  # seconds that closing and opening may take
-ATTEMPTS = 30  # failures of a camera that is there; picamera2 leaks a descriptor with each
+STALL_TIMEOUT_S = 2.0  # seconds without a frame before the camera is reopened; starting takes up to one
+RETRY_S = 2.0  # seconds between attempts to open it
+REOPEN_TIMEOUT_S = 20.0  # seconds that closing and opening may take
+MAX_ATTEMPTS = 30  # failures of a camera that is there; picamera2 leaks a descriptor with each
 DEVICES = Path("/dev")
 
 
@@ -41,7 +41,7 @@ class PiCamera(Source):
         self.view = "no camera yet"
         self._stream: Stream | None = None
         self._opening: Future[Stream] | None = None
-        self._shot: Shot | None = None
+        self._latest: CameraFrame | None = None
         self._timestamp = 0.0
         self._since = 0.0  # when the last frame came, or the last attempt to open began or ended
         self._failures = 0
@@ -55,15 +55,15 @@ class PiCamera(Source):
 
     def __iter__(self) -> Iterator[Capture]:
         while True:
-            self._shot = None
+            self._latest = None
             if self._stream:
-                self._shoot(self._stream)
+                self._capture(self._stream)
             else:
                 self._await_stream()
             frame, taken = None, time.monotonic()
-            if self._shot:
+            if self._latest:
                 # On a Pi, which never suspends, the sensor's clock is that of time.monotonic.
-                frame, taken = self._shot.frame, min(taken, self._shot.metadata["SensorTimestamp"] / 1e9)
+                frame, taken = self._latest.frame, min(taken, self._latest.metadata["SensorTimestamp"] / 1e9)
                 if self._settings.rotation or self._settings.mirror:
                     frame = frame.turned(self._settings.rotation, self._settings.mirror)
             # A late frame was taken before the empty capture that came in its place.
@@ -71,43 +71,43 @@ class PiCamera(Source):
             yield Capture(frame, self._timestamp)
 
     def meter(self, frame: Frame, sample: Sample) -> None:
-        if not (self._settings.meter_face and self._stream and self._shot):
+        if not (self._settings.meter_face and self._stream and self._latest):
             return
-        if controls := self._metering.update(frame, sample, self._shot.metadata, self._timestamp):
+        if controls := self._metering.update(frame, sample, self._latest.metadata, self._timestamp):
             self._stream.set(controls)
 
     def close(self) -> None:
-        stream, self._stream, self._shot = self._stream, None, None
+        stream, self._stream, self._latest = self._stream, None, None
         if opening := self._opening:
             self._opening = None
             with suppress(TimeoutError, UnavailableError):
-                stream = opening.result(STALL)
+                stream = opening.result(STALL_TIMEOUT_S)
         if stream:
             stream.close()
 
-    def _shoot(self, stream: Stream) -> None:
+    def _capture(self, stream: Stream) -> None:
         try:
-            self._shot = stream.shoot(DEADLINE)
+            self._latest = stream.capture(DEADLINE_S)
         except (RuntimeError, OSError):  # libcamera has dropped the camera
             self._since = -math.inf
-        if self._shot:
+        if self._latest:
             self.fault, self._since, self._failures = None, time.monotonic(), 0
-        elif time.monotonic() - self._since > STALL:
+        elif time.monotonic() - self._since > STALL_TIMEOUT_S:
             self.fault = "the camera has stopped giving frames: switch off and check its cable"
             self._reopen()
 
     def _await_stream(self) -> None:
         if not self._opening:
-            time.sleep(DEADLINE)
-            if time.monotonic() - self._since > RETRY:
+            time.sleep(DEADLINE_S)
+            if time.monotonic() - self._since > RETRY_S:
                 self._reopen()
-        elif wait([self._opening], DEADLINE).done:
+        elif wait([self._opening], DEADLINE_S).done:
             opening, self._opening = self._opening, None
             try:
                 self._adopt(opening.result())
             except UnavailableError as error:
                 self._failed(error)
-        elif time.monotonic() - self._since > HANG:
+        elif time.monotonic() - self._since > REOPEN_TIMEOUT_S:
             raise UnavailableError("the camera's driver does not answer: switch off and check its cable")
 
     def _reopen(self) -> None:
@@ -132,13 +132,18 @@ class PiCamera(Source):
         self._stream, self._since = stream, time.monotonic()
         self._metering = Metering(stream.limits, stream.frame_us)
         number, rotation = self._settings.number, self._settings.rotation
-        self.view = f"camera {number}: {stream.name}" + f", turned {rotation}" * bool(rotation)
-        self.view += ", mirrored" * self.mirrored
+        parts = [f"camera {number}: {stream.name}"]
+        if rotation:
+            parts.append(f"turned {rotation}")
+        if self.mirrored:
+            parts.append("mirrored")
+        self.view = ", ".join(parts)
 
     def _failed(self, error: UnavailableError) -> None:
         self.fault, self._since = str(error), time.monotonic()
-        self._failures += not isinstance(error, NoCameraError)
-        if self._failures >= ATTEMPTS:
+        if not isinstance(error, NoCameraError):
+            self._failures += 1
+        if self._failures >= MAX_ATTEMPTS:
             raise error
 
 

@@ -12,14 +12,14 @@ import numpy as np
 from edge.frame import Frame
 from edge.sample import Face, Sample
 
-Controls = dict[str, Any]
+CameraControls = dict[str, Any]
 
-PERIOD = 0.1  # seconds between measurements
+PERIOD_S = 0.1  # seconds between measurements
 TARGET = 180  # of `face_level`, for every skin tone: chroma is least noisy just below clipping
 BAND = (145, 220)  # levels that are left alone, so that the exposure does not hunt
-LARGEST_STEP = 4.0
-KEEP_METERING = 10.0  # seconds for which the lost face's place is metered
-SETTLE = 1.0  # seconds of lock before the white balance is held, and of loss before it is let go
+MAX_STEP = 4.0
+KEEP_METERING_S = 10.0  # seconds for which the lost face's place is metered
+SETTLE_S = 1.0  # seconds of lock before the white balance is held, and of loss before it is let go
 
 
 def face_level(frame: Frame, face: Face) -> float:
@@ -44,21 +44,21 @@ class Metering:
         self._locked, self._changed = False, 0.0  # whether there is a face, and since when that has been so
         self._manual = self._balance_held = False
 
-    def update(self, frame: Frame, sample: Sample, metadata: Mapping[str, Any], time: float) -> Controls:
+    def update(self, frame: Frame, sample: Sample, metadata: Mapping[str, Any], time: float) -> CameraControls:
         """The controls to change after this frame: usually none."""
         if sample.face:
             self._face, self._seen = sample.face, time
         if sample.valid != self._locked:
             self._locked, self._changed = sample.valid, time
-        if time - self._measured < PERIOD:
+        if time - self._measured < PERIOD_S:
             return {}
         self._measured = time
         return self._exposure(frame, metadata, time) | self._white_balance(time)
 
-    def _exposure(self, frame: Frame, metadata: Mapping[str, Any], time: float) -> Controls:
+    def _exposure(self, frame: Frame, metadata: Mapping[str, Any], time: float) -> CameraControls:
         if not all(name in self._limits and name in metadata for name in ("ExposureTime", "AnalogueGain")):
             return {}
-        if self._face is None or time - self._seen > KEEP_METERING:
+        if self._face is None or time - self._seen > KEEP_METERING_S:
             was_manual, self._manual = self._manual, False
             return {"ExposureTime": 0, "AnalogueGain": 0.0} if was_manual else {}  # zero is automatic
 
@@ -68,20 +68,20 @@ class Metering:
             return {}
         self._manual = True
         # Levels go roughly as the square root of the light. A clipped one says only that there is too much.
-        step = 1.0 if in_band else 1 / LARGEST_STEP if level >= 250 else (TARGET / max(level, 1)) ** 2
+        step = 1.0 if in_band else 1 / MAX_STEP if level >= 250 else (TARGET / max(level, 1)) ** 2
         # Scaling this frame's own exposure, not the last one asked for, makes the camera's delay harmless.
         taken = metadata["ExposureTime"] * metadata["AnalogueGain"] * metadata.get("DigitalGain", 1.0)
-        return self._split(taken * min(step, LARGEST_STEP))
+        return self._split(taken * min(step, MAX_STEP))
 
-    def _split(self, exposure: float) -> Controls:
+    def _split(self, exposure: float) -> CameraControls:
         """Time before gain, since gain adds noise; but never so long that the frame rate falls."""
         shortest, longest, _ = self._limits["ExposureTime"]
         least_gain, most_gain, _ = self._limits["AnalogueGain"]
         time_us = int(max(min(exposure / least_gain, longest, 0.95 * self._frame_us), shortest, 1))
         return {"ExposureTime": time_us, "AnalogueGain": float(min(max(exposure / time_us, least_gain), most_gain))}
 
-    def _white_balance(self, time: float) -> Controls:
-        if "AwbEnable" not in self._limits or self._balance_held == self._locked or time - self._changed < SETTLE:
+    def _white_balance(self, time: float) -> CameraControls:
+        if "AwbEnable" not in self._limits or self._balance_held == self._locked or time - self._changed < SETTLE_S:
             return {}
         self._balance_held = self._locked
         return {"AwbEnable": not self._balance_held}

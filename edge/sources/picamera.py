@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from edge.errors import UnavailableError
 from edge.frame import Frame, Matrix
-from edge.sources.settings import CameraSettings
+from edge.settings.camera import CameraSettings
 
 _MATRICES: dict[str, Matrix] = {"Rec709": "bt709", "Rec2020": "bt2020"}
 
@@ -17,7 +17,7 @@ class NoCameraError(UnavailableError):
     """The camera that the settings name is not there."""
 
 
-class Shot(NamedTuple):
+class CameraFrame(NamedTuple):
     """A frame in the camera's own buffer, and what libcamera says about it."""
 
     frame: Frame
@@ -109,7 +109,7 @@ class Stream:
             self.frame_us = min(max(self.frame_us, durations[0]), durations[1])
             self.set({"FrameDurationLimits": (self.frame_us, self.frame_us)})
 
-    def shoot(self, timeout: float) -> Shot | None:
+    def capture(self, timeout: float) -> CameraFrame | None:
         """Give the last buffer back and lend the next frame's, or None if it takes longer than `timeout`."""
         self._lent.close()
         # A capture that timed out stays queued, so it is waited for again rather than replaced.
@@ -122,7 +122,7 @@ class Stream:
         self._lent.callback(request.release)
         array = self._lent.enter_context(self._picamera2.MappedArray(request, "main", write=False)).array
         frame = Frame.from_yuv420(array, self._width, self._height, matrix=self._matrix, full_range=self._full_range)
-        return Shot(frame, request.get_metadata())
+        return CameraFrame(frame, request.get_metadata())
 
     def set(self, controls: dict[str, Any]) -> None:
         with self._camera.request_lock:  # or a buffer given back by picamera2's thread could wipe them unsent

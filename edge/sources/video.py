@@ -13,7 +13,7 @@ from av.video.reformatter import ColorRange, VideoReformatter
 
 from edge.errors import InputError
 from edge.frame import Frame, Matrix, require_video_size
-from edge.sources.base import DEADLINE, Capture, Source
+from edge.sources.base import DEADLINE_S, Capture, Source
 
 # Only formats that hold their own pictures: a playlist could name other files, or hosts.
 _LOCAL_ONLY = {
@@ -22,7 +22,7 @@ _LOCAL_ONLY = {
     "mxf,nut,obu,ogg,yuv4mpegpipe",
 }
 _MATRICES: dict[int, Matrix] = {1: "bt709", 7: "bt709", 9: "bt2020", 10: "bt2020"}  # by their numbers in H.273
-_END_SLACK = 0.2  # seconds, plus one frame, by which a whole file may fall short of the length that it states
+_END_SLACK_S = 0.2  # plus one frame, by which a whole file may fall short of the length that it states
 
 
 class Clip:
@@ -118,7 +118,7 @@ class Clip:
             if cut:
                 raise InputError("damaged or cut short")
         reached = max((end * (stream.time_base or 0) for stream, end in ends.items()), default=0)
-        if reached + 1 / self.rate + _END_SLACK < self.length:
+        if reached + 1 / self.rate + _END_SLACK_S < self.length:
             raise InputError("cut short")
 
     def _wrap(self, picture: av.VideoFrame) -> Frame:
@@ -161,8 +161,8 @@ class VideoSource(Source):
         due, previous = -math.inf, 0.0
         for frame, seconds in self._clip:
             due, previous = max(due + seconds - previous, time.monotonic()), seconds
-            while (wait := due - time.monotonic()) > DEADLINE:
-                time.sleep(DEADLINE)
+            while (wait := due - time.monotonic()) > DEADLINE_S:
+                time.sleep(DEADLINE_S)
                 yield Capture(None, min(time.monotonic(), due - 1e-6))
             time.sleep(max(0, wait))
             yield Capture(frame, due)

@@ -2,8 +2,10 @@
 
 from typing import Literal
 
-LONG_PRESS = 3.0  # seconds
-QUIET = 1.0  # seconds that it must have been up for a press to mean more than stop: a shaking hand presses twice
+LONG_PRESS_S = 3.0  # seconds
+MIN_RELEASE_S = (
+    1.0  # seconds that it must have been up for a press to mean more than stop: a shaking hand presses twice
+)
 
 Gesture = Literal["press", "tap", "hold"]
 
@@ -20,14 +22,14 @@ class Button:
 
     def update(self, down: bool, now: float) -> Gesture | None:
         if down and self._up_since is not None:
-            self._pressed_at = now if now - self._up_since >= QUIET else None
+            self._pressed_at = now if now - self._up_since >= MIN_RELEASE_S else None
             self._up_since = None
             return "press"
         if not down and self._up_since is None:
             self._up_since = now
         if self._pressed_at is None:
             return None
-        long = now - self._pressed_at >= LONG_PRESS
+        long = now - self._pressed_at >= LONG_PRESS_S
         if down and not long:
             return None
         self._pressed_at = None

@@ -7,23 +7,23 @@ from edge.sample import Face
 from edge.steering.filter import TremorFilter
 from edge.steering.joystick import lean
 from edge.steering.profile import Profile
-from edge.steering.report import STEPS, Outcome, Progress, Step
+from edge.steering.report import STEPS, CalibrationStep, Outcome, Progress
 
 # In seconds:
-READ = 1.0  # to take in a prompt, before anything is measured
-REST = 2.0  # of measuring neutral
-HOLD = 1.0  # still at the end of a reach
-PATIENCE = 20.0  # for any one step
-LOSS = 3.0  # without the face
-SMOOTHING = 0.3  # of the position that is watched for stillness
+READ_S = 1.0  # to take in a prompt, before anything is measured
+REST_S = 2.0  # of measuring neutral
+HOLD_S = 1.0  # still at the end of a reach
+STEP_TIMEOUT_S = 20.0  # for any one step
+MAX_LOSS_S = 3.0  # without the face
+SMOOTHING_S = 0.3  # of the position that is watched for stillness
 
 # In face widths:
-LEAST_REACH = 0.06  # less is a change of posture
-MOST_TREMOR = 0.15  # more is a head that was moving
+MIN_REACH = 0.06  # less is a change of posture
+MAX_TREMOR = 0.15  # more is a head that was moving
 STILL = 0.02
 REACH_OVER_TREMOR = 4
 
-_DIRECTIONS: dict[Step, tuple[int, int, str]] = {
+_DIRECTIONS: dict[CalibrationStep, tuple[int, int, str]] = {
     "left": (-1, 0, "to your left"),
     "right": (1, 0, "to your right"),
     "up": (0, 1, "up"),
@@ -36,11 +36,11 @@ class Calibration:
 
     def __init__(self, view: str, mirrored: bool, now: float) -> None:
         self._view, self._mirrored = view, mirrored
-        self._step: Step = "neutral"
+        self._step: CalibrationStep = "neutral"
         self._returning = False
         self._began = self._seen = now
         self._track: int | None = None
-        self._filter = TremorFilter(SMOOTHING)
+        self._filter = TremorFilter(SMOOTHING_S)
         self._held: list[Face] = []
         self._held_since, self._held_share, self._anchor = now, 0.0, 0.0
         self._neutral, self._size, self._tremor = 0j, 1.0, 0.0
@@ -58,12 +58,12 @@ class Calibration:
         return Progress(self._step, self._returning, self._held_share, prompt)
 
     def update(self, face: Face | None, now: float) -> Outcome | None:
-        if now - self._began > PATIENCE:
-            return Outcome(False, self._impatience())
+        if now - self._began > STEP_TIMEOUT_S:
+            return Outcome(False, self._timeout_message())
         if face is None:
             self._restart_hold(now)
             waiting = self._track is None  # whoever gave the command may still be on their way to the seat
-            return None if waiting or now - self._seen <= LOSS else Outcome(False, "The face was lost.")
+            return None if waiting or now - self._seen <= MAX_LOSS_S else Outcome(False, "The face was lost.")
         if self._track not in (None, face.track):
             return Outcome(False, "Another face was taken for the user's.")
         self._track, self._seen = face.track, now
@@ -73,14 +73,14 @@ class Calibration:
         return self._return(point, now) if self._returning else self._reach(face, point, now)
 
     def _rest(self, face: Face, now: float) -> Outcome | None:
-        if not self._hold(face, now, REST):
+        if not self._hold(face, now, REST_S):
             return None
         faces = self._held
         self._neutral = complex(median(each.x for each in faces), median(each.y for each in faces))
         self._size = median(each.size for each in faces)
         distances = sorted(_length(self._lean(each)) for each in faces)
         self._tremor = distances[len(distances) * 95 // 100]
-        if self._tremor > MOST_TREMOR:
+        if self._tremor > MAX_TREMOR:
             return Outcome(False, f"The head moved {self._tremor:.2f} face widths while it should have been still.")
         self._begin("left", now)
         return None
@@ -90,7 +90,7 @@ class Calibration:
         if travel < self._least_move() or abs(travel - self._anchor) > max(STILL, self._tremor, travel / 10):
             self._anchor = travel
             self._restart_hold(now)
-        elif self._hold(face, now, HOLD):
+        elif self._hold(face, now, HOLD_S):
             reach = median(self._travel(self._lean(each)) for each in self._held)
             if reach < REACH_OVER_TREMOR * self._tremor:
                 return Outcome(
@@ -113,13 +113,13 @@ class Calibration:
         reaches = ", ".join(f"{step} {reach:.2f}" for step, reach in zip(STEPS[1:], self._reaches, strict=True))
         return Outcome(True, f"Calibrated. In face widths: tremor {self._tremor:.3f}, {reaches}.")
 
-    def _begin(self, step: Step, now: float) -> None:
+    def _begin(self, step: CalibrationStep, now: float) -> None:
         self._step, self._returning, self._began, self._anchor = step, False, now, 0.0
         self._restart_hold(now)
 
     def _hold(self, face: Face, now: float, length: float) -> bool:
         """Count this face towards the hold, and say whether the hold is complete."""
-        if now - self._began < READ:
+        if now - self._began < READ_S:
             self._restart_hold(now)
             return False
         self._held.append(face)
@@ -129,7 +129,7 @@ class Calibration:
     def _restart_hold(self, now: float) -> None:
         self._held, self._held_since, self._held_share = [], now, float(self._returning)
 
-    def _impatience(self) -> str:
+    def _timeout_message(self) -> str:
         if self._step == "neutral":
             return "No face stayed in view."
         if self._returning:
@@ -140,7 +140,7 @@ class Calibration:
         )
 
     def _least_move(self) -> float:
-        return max(LEAST_REACH, 2 * self._tremor)
+        return max(MIN_REACH, 2 * self._tremor)
 
     def _lean(self, face: Face) -> complex:
         return lean(complex(face.x, face.y), self._neutral, self._size, self._mirrored)

@@ -1,15 +1,15 @@
 """The head as a joystick: the face's offset from neutral, filtered, and scaled between dead zone and reach."""
 
 from edge.sample import NEUTRAL, Face, Steer
+from edge.settings.steering import SteeringSettings
 from edge.steering.filter import TremorFilter
 from edge.steering.profile import Profile
 from edge.steering.report import Zone
-from edge.steering.settings import SteeringSettings
 
 TREMOR_MARGIN = 1.5  # the dead zone is at least this many tremors wide
 RETURN = 0.7  # an axis that has left the dead zone is neutral again within this share of it
 OVERREACH = 0.5  # the share of a reach by which the head may pass it...
-LEAST_OVERREACH = 0.1  # ...or this many face widths, since leaning sideways also lowers the head
+MIN_OVERREACH = 0.1  # ...or this many face widths, since leaning sideways also lowers the head
 SIZE_CHANGE = 1.6  # a face this much larger or smaller than it was calibrated has slumped towards or from the camera
 
 
@@ -25,7 +25,7 @@ class _Side:
     def __init__(self, reach: float, tremor: float, dead_zone: float) -> None:
         self.reach = reach
         self.edge = max(dead_zone * reach, TREMOR_MARGIN * tremor)
-        self.limit = reach + max(OVERREACH * reach, LEAST_OVERREACH)
+        self.limit = reach + max(OVERREACH * reach, MIN_OVERREACH)
         self.out = False
 
     def deflection(self, distance: float) -> float:

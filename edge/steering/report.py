@@ -7,11 +7,11 @@ from msgspec import Struct
 from edge.sample import NEUTRAL, Steer
 
 Mode = Literal["uncalibrated", "disarmed", "armed", "practice", "calibrating"]
-Step = Literal["neutral", "left", "right", "up", "down"]
+CalibrationStep = Literal["neutral", "left", "right", "up", "down"]
 #: Each one disarms, and ends a calibration or practice that is under way.
 Request = Literal["disarm", "calibrate", "practice", "record"]
 
-STEPS: tuple[Step, ...] = ("neutral", "left", "right", "up", "down")
+STEPS: tuple[CalibrationStep, ...] = ("neutral", "left", "right", "up", "down")
 
 
 class Zone(Struct, frozen=True):
@@ -28,7 +28,7 @@ class Zone(Struct, frozen=True):
 class Progress(Struct, frozen=True):
     """How far a calibration has come."""
 
-    step: Step  # left and right are the user's
+    step: CalibrationStep  # left and right are the user's
     returning: bool  # the step is measured, and the head is on its way back to neutral
     held: float  # 0 to 1: how much of the step's hold is done
     prompt: str  # what to do now, in a sentence

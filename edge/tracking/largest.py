@@ -11,11 +11,11 @@ from edge.skin import uagm
 from edge.skin.prior import Prior
 from edge.skin.zhang import Zhang
 from edge.tracking.light import light_fault
-from edge.tracking.view import View
+from edge.tracking.workspace import Workspace
 
-LEAST_SHARE = 0.004  # of the frame, for a blob worth following
+MIN_SHARE = 0.004  # of the frame, for a blob worth following
 LEARN_EVERY = 6  # frames
-LEAST_SUPPORT = 0.5  # of the proposed skin's largest blob, that the model must still cover
+MIN_SUPPORT = 0.5  # of the proposed skin's largest blob, that the model must still cover
 
 
 class LargestBlob:
@@ -29,24 +29,24 @@ class LargestBlob:
         self.state: State = "searching"
         self.model: uagm.SkinModel | None = None
 
-    def update(self, frame: Frame, view: View, time: float) -> Face | Reason:
-        """Leaves the frame's skin in the view's mask. The face is the blob, as wide as a square of its area."""
-        grid, fault = view.grid, None
+    def update(self, frame: Frame, workspace: Workspace, time: float) -> Face | Reason:
+        """Leaves the frame's skin in the workspace, labelled. The face is the blob, as wide as a square of its area."""
+        grid, fault = workspace.grid, None
         self._frames += 1
         if self.model and self._frames % LEARN_EVERY == 0:
-            self._learn(view, self.model)
-        largest = self._follow(view)
+            self._learn(workspace, self.model)
+        largest = self._follow(workspace)
         if not largest:
             self._zhang.mask(grid)
             fault = light_fault(grid.rgb[:, ::4, ::4])
-            self.model = None if fault else uagm.fit(grid, view.blobs, grid.mask, self._prior)
-            largest = self._follow(view)
+            self.model = None if fault else uagm.fit(grid, workspace.blobs, grid.mask, self._prior)
+            largest = self._follow(workspace)
         for blob in largest:
             self.state = "locked"
             return Face(blob.x, blob.y, round(math.sqrt(blob.area), 1), blob.id)
         grid.mask.fill(0)
-        view.blobs.label()
-        self._list.update(view.blobs, 1)  # the next blob is a new track
+        workspace.blobs.label()
+        self._list.update(workspace.blobs, 1)  # the next blob is a new track
         self.model = None
         self.interrupt()
         return fault or "no skin"
@@ -57,22 +57,22 @@ class LargestBlob:
     def forget(self) -> None:
         self.state, self.model = "searching", None
 
-    def _learn(self, view: View, model: uagm.SkinModel) -> None:
+    def _learn(self, workspace: Workspace, model: uagm.SkinModel) -> None:
         """Adapt to the proposed skin, or drop a model that no longer fits it, as after a step in the light."""
-        grid = view.grid
+        grid = workspace.grid
         self._zhang.mask(grid)
-        view.blobs.label()
-        proposed = sum(blob.area for blob in view.blobs.largest(1))
-        person = uagm.connected_skin(grid, view.blobs, model, grid.mask.copy())
-        if person is None or np.count_nonzero(person) < LEAST_SUPPORT * proposed:
+        workspace.blobs.label()
+        proposed = sum(blob.area for blob in workspace.blobs.largest(1))
+        person = uagm.connected_skin(grid, workspace.blobs, model, grid.mask.copy())
+        if person is None or np.count_nonzero(person) < MIN_SUPPORT * proposed:
             self.model = None
         else:
             model.learn(grid, person)
 
-    def _follow(self, view: View) -> tuple[Blob, ...]:
+    def _follow(self, workspace: Workspace) -> tuple[Blob, ...]:
         if self.model is None:
             return ()
-        self.model.mark(view.grid)
-        view.blobs.despeckle()
-        view.blobs.label()
-        return self._list.update(view.blobs, int(LEAST_SHARE * view.grid.mask.size) + 1)
+        self.model.mark(workspace.grid)
+        workspace.blobs.despeckle()
+        workspace.blobs.label()
+        return self._list.update(workspace.blobs, int(MIN_SHARE * workspace.grid.mask.size) + 1)

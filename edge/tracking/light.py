@@ -3,12 +3,12 @@
 import numpy as np
 
 from edge.frame import Pixels
-from edge.kernels.crops import Pose
+from edge.kernels.crops import FaceBox
 from edge.kernels.grid import Grid
 from edge.sample import Reason
 
-# Of the brightest of R, G and B. A tenth of the cells must reach DARK: a dark face in a dim room still does.
-DARK, BLOWN = 16, 250
+DARK = 16  # level that a tenth of the cells must reach in some channel; a dark face in a dim room does
+BLOWN = 250  # level in all three channels at which a cell is burnt out
 GREY = 4  # the most by which R, G and B differ in a cell that has no colour
 
 
@@ -25,7 +25,7 @@ def light_fault(rgb: Pixels) -> Reason | None:
     return None
 
 
-def light_fault_at(grid: Grid, face: Pose) -> Reason | None:
+def light_fault_at(grid: Grid, face: FaceBox) -> Reason | None:
     """What is wrong where a face was. Grey is no fault there: it may be the wall behind an empty seat."""
     x, y, reach = (int(value / grid.step) for value in (face.centre.real, face.centre.imag, 0.3 * abs(face.across)))
     fault = light_fault(grid.rgb[:, max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1])

@@ -7,13 +7,13 @@ from edge.errors import InputError
 from edge.frame import Frame, Pixels
 from edge.kernels.identity import BlobList
 from edge.sample import VERSION, Blob, Face, Reason, Sample, State
+from edge.settings.tracking import TrackingSettings
 from edge.skin.prior import load_prior
 from edge.skin.zhang import Zhang
 from edge.tracking.face_check import FaceCheck
 from edge.tracking.largest import LargestBlob
 from edge.tracking.lock import FaceLock
-from edge.tracking.settings import TrackingSettings
-from edge.tracking.view import View
+from edge.tracking.workspace import Workspace
 
 
 class Tracker:
@@ -41,27 +41,26 @@ class Tracker:
         )
         self._list = BlobList(settings.blobs)
         self._boot, self._seq = boot or os.urandom(4).hex(), -1
-        self._view: View | None = None
+        self._workspace: Workspace | None = None
         self._size = 0, 0
 
     @property
     def mask(self) -> Pixels | None:
         """The last frame's skin as 0 and 1, in cells of several pixels; the next frame overwrites it."""
-        return self._view.grid.mask if self._view else None
+        return self._workspace.grid.mask if self._workspace else None
 
     def update(self, frame: Frame | Pixels, timestamp: float) -> Sample:
         """The sample for an H×W×3 uint8 RGB array or a `Frame`, taken at `timestamp` seconds. The frame is not kept."""
         if not isinstance(frame, Frame):
             frame = Frame.from_rgb(frame)
-        timestamp, view = _seconds(timestamp), self._view
-        if view is None or self._size != (frame.width, frame.height):
-            view = self._view = View(frame.width, frame.height, self._follower.CELLS_ACROSS)
+        timestamp, workspace = _seconds(timestamp), self._workspace
+        if workspace is None or self._size != (frame.width, frame.height):
+            workspace = self._workspace = Workspace(frame.width, frame.height, self._follower.CELLS_ACROSS)
             self._size = frame.width, frame.height
             self._follower.forget()
-        view.grid.read(frame)
-        found = self._follower.update(frame, view, timestamp)
-        view.blobs.label()
-        blobs = self._list.update(view.blobs, view.least_area)
+        workspace.grid.read(frame)
+        found = self._follower.update(frame, workspace, timestamp)
+        blobs = self._list.update(workspace.blobs, workspace.min_area)
         return self._sample(timestamp, found, blobs)
 
     def skip(self, timestamp: float, reason: Reason) -> Sample:

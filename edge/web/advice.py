@@ -12,7 +12,9 @@ Hint = Literal["backlit", "cut off", "too far"]
 _SMALL = 0.14  # of the frame's width; the lock needs a tenth, and steering a margin over that
 _HALF_HEIGHT = 0.62  # of a face, in face widths
 # Dark skin before a white wall is not backlit, so the background must be burnt out and not merely bright.
-_GLARE, _GLARE_SHARE, _SHADOW = 0.96, 0.15, 0.27  # the first and last are shares of white
+_GLARE = 0.96  # of white, for a pixel that is burnt out
+_GLARE_SHARE = 0.15  # of the picture that must be burnt out
+_SHADOW = 0.27  # of white, below which the subject is in shadow
 
 
 def hints(frame: Frame, sample: Sample) -> list[Hint]:

@@ -5,9 +5,10 @@ import secrets
 from pathlib import Path
 
 from edge.errors import SettingsError
-from edge.web.settings import WebSettings
+from edge.settings.web import WebSettings
 
-SHORTEST, LONGEST = 8, 200
+MIN_LENGTH = 8  # characters; fewer can be guessed
+MAX_LENGTH = 200  # characters, which fit the socket's largest message
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike
 
 
@@ -30,9 +31,9 @@ def password(settings: WebSettings, folder: Path) -> str:
         raise SettingsError(f"the page's password file {path}: {error.strerror}") from None
     except UnicodeError:
         raise SettingsError(f"the page's password file {path} must be saved as UTF-8") from None
-    if not SHORTEST <= len(text) <= LONGEST or not text.isprintable():
+    if not MIN_LENGTH <= len(text) <= MAX_LENGTH or not text.isprintable():
         raise SettingsError(
-            f"the page's password file {path} must hold one line of {SHORTEST} to {LONGEST} characters, "
+            f"the page's password file {path} must hold one line of {MIN_LENGTH} to {MAX_LENGTH} characters, "
             "with no no-break space or other invisible one"
         )
     return text

@@ -7,10 +7,10 @@ import socket
 import threading
 from pathlib import Path
 
+from edge.daemon.handle import DaemonHandle
 from edge.errors import UnavailableError
-from edge.service.panel import Panel
+from edge.settings.web import WebSettings, split_address
 from edge.web.password import password, password_path
-from edge.web.settings import WebSettings, split_address
 
 
 class Page:
@@ -20,7 +20,7 @@ class Page:
         folder: where the password is kept, unless the settings name its file.
     """
 
-    def __init__(self, settings: WebSettings, panel: Panel, folder: Path) -> None:
+    def __init__(self, settings: WebSettings, handle: DaemonHandle, folder: Path) -> None:
         host, port = split_address(settings.listen)
         try:
             family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
@@ -43,20 +43,20 @@ class Page:
         #: The file that holds the password; None if the page asks for none.
         self.password_file = password_path(settings, folder) if guarded else None
         self._closed, self._closer = socket.socketpair()
-        self._thread = threading.Thread(target=self._serve, args=(panel, secret, names), name="page", daemon=True)
+        self._thread = threading.Thread(target=self._serve, args=(handle, secret, names), name="page", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
         self._closer.close()
         self._thread.join(2)
 
-    def _serve(self, panel: Panel, secret: str | None, names: tuple[str, ...]) -> None:
+    def _serve(self, handle: DaemonHandle, secret: str | None, names: tuple[str, ...]) -> None:
         with self._listener, self._closed:
             if self._closed in select.select([self._listener, self._closed], [], [])[0]:
                 return
             import asyncio
 
-            from edge.web.gate import Gate
+            from edge.web.access import AccessControl
             from edge.web.site import Site
 
-            asyncio.run(Site(panel, Gate(secret, names)).serve(self._listener, self._closed))
+            asyncio.run(Site(handle, AccessControl(secret, names)).serve(self._listener, self._closed))

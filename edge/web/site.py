@@ -3,7 +3,7 @@
 The files hold nothing private. Pictures and commands go by the socket alone, and there are no cookies, so another
 site has nothing to post to and no log-in to borrow.
 
-A viewer's first message is the password. After that it sends "next" for each update, or one of the panel's commands.
+A viewer's first message is the password. After that it sends "next" for each update, or one of the daemon's commands.
 Since it asks for an update only when it has shown the last, a slow viewer gets fewer pictures and never old ones.
 """
 
@@ -22,13 +22,13 @@ from websockets.exceptions import ConnectionClosed
 from websockets.frames import CloseCode
 from websockets.http11 import Request, Response
 
-from edge.service.panel import COMMANDS, Panel
+from edge.daemon.handle import COMMANDS, DaemonHandle
+from edge.web.access import AccessControl
 from edge.web.feed import Feed
-from edge.web.gate import Gate
 
-MOST_CONNECTIONS = 200  # so that visitors cannot use up the daemon's file descriptors
-MOST_FROM_ONE = 24
-_TIMEOUT = 5  # seconds for a request, the password, or the answer to a ping
+MAX_CONNECTIONS = 200  # so that visitors cannot use up the daemon's file descriptors
+MAX_CONNECTIONS_PER_ADDRESS = 24
+_TIMEOUT_S = 5  # seconds for a request, the password, or the answer to a ping
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -52,7 +52,7 @@ class _Connection(ServerConnection):
         super().connection_made(transport)
         address = (self.remote_address or ("",))[0]
         _open[self] = address
-        if len(_open) > MOST_CONNECTIONS or list(_open.values()).count(address) > MOST_FROM_ONE:
+        if len(_open) > MAX_CONNECTIONS or list(_open.values()).count(address) > MAX_CONNECTIONS_PER_ADDRESS:
             self.transport.abort()
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -64,8 +64,8 @@ _open: dict[_Connection, str] = {}  # with their addresses; descriptors belong t
 
 
 class Site:
-    def __init__(self, panel: Panel, gate: Gate) -> None:
-        self._panel, self._gate, self._feed = panel, gate, Feed(panel)
+    def __init__(self, handle: DaemonHandle, access: AccessControl) -> None:
+        self._handle, self._access, self._feed = handle, access, Feed(handle)
         static = Path(__file__).with_name("static")
         self._files = {f"/{path.name}": (_TYPES[path.suffix], path.read_bytes()) for path in static.glob("[!.]*")}
         self._files["/"] = self._files.pop("/index.html")
@@ -80,9 +80,9 @@ class Site:
             create_connection=_Connection,
             compression=None,
             server_header=None,
-            open_timeout=_TIMEOUT,
-            ping_interval=_TIMEOUT,
-            ping_timeout=_TIMEOUT,
+            open_timeout=_TIMEOUT_S,
+            ping_interval=_TIMEOUT_S,
+            ping_timeout=_TIMEOUT_S,
             close_timeout=1,
             max_size=1024,
             logger=log,
@@ -96,19 +96,19 @@ class Site:
         """The response to a request; None to open the socket."""
         host, origin = (", ".join(request.headers.get_all(name)) for name in ("Host", "Origin"))
         path = request.path.partition("?")[0]
-        if not self._gate.knows(host):
+        if not self._access.knows(host):
             advice = "Open this page by the device's address, or add this name to `names` under [web]."
             return _response(HTTPStatus.MISDIRECTED_REQUEST, "text/plain", advice.encode())
         if request.method != "GET":
             return _response(HTTPStatus.METHOD_NOT_ALLOWED)
         if path == "/socket":
-            return None if self._gate.is_own(origin, host) else _response(HTTPStatus.FORBIDDEN)
+            return None if self._access.is_own(origin, host) else _response(HTTPStatus.FORBIDDEN)
         return _response(HTTPStatus.OK, *self._files[path]) if path in self._files else _response(HTTPStatus.NOT_FOUND)
 
     async def _talk(self, connection: ServerConnection) -> None:
         with suppress(ConnectionClosed, TimeoutError):
-            attempt = await asyncio.wait_for(connection.recv(), _TIMEOUT)
-            wait = self._gate.admit(str(attempt), connection.remote_address[0], time.monotonic())
+            attempt = await asyncio.wait_for(connection.recv(), _TIMEOUT_S)
+            wait = self._access.admit(str(attempt), connection.remote_address[0], time.monotonic())
             if wait is not None:
                 await connection.send(json.dumps({"type": "refused", "wait": wait}))
                 return
@@ -120,7 +120,7 @@ class Site:
                     if message == "next":
                         asked.set()
                     elif isinstance(message, str) and message in COMMANDS:
-                        self._panel.send(message)
+                        self._handle.send(message)
                     else:
                         await connection.close(CloseCode.POLICY_VIOLATION, "no such command")
                         return

@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from edge.kernels.probability import TABLE_SHAPE
 from edge.skin.table import PARTNER_KEY, SkinTable
+from models.train.muon import Muon
 from models.train.photos import SKIN, UNKNOWN
 from models.train.views import SIDE, Views
 
@@ -114,35 +115,22 @@ def _loss(network: ContextNetwork, planes: Tensor, labels: Tensor) -> Tensor:
     return fine + 0.3 * entropy(guess, patch_skin / (patch_known + 1e-6), patch_known)
 
 
-def _orthogonalised(update: Tensor) -> Tensor:
-    """The Muon optimiser's Newton-Schulz steps (Jordan, 2024). PyTorch's own takes no convolutions."""
-    x = update.flatten(1)
-    x = x / (x.norm() + 1e-7)
-    for _ in range(5):
-        gram = x @ x.T
-        x = 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
-    return x.reshape(update.shape)
-
-
 def train_network(views: Views, table: SkinTable, steps: int, seed: int) -> Any:
     torch.manual_seed(seed)
     torch.set_num_threads(1)  # sums split between threads would differ from machine to machine
     network = ContextNetwork().to(memory_format=torch.channels_last)
     filters = [weight for weight in network.parameters() if weight.shape[2:] == (3, 3)]
-    momenta = [torch.zeros_like(weight) for weight in filters]
+    muon = Muon(filters, momentum=0.9, weight_decay=0.03)
     rest = torch.optim.AdamW([weight for weight in network.parameters() if weight.shape[2:] != (3, 3)])
     average = 0.0
     for step in range(1, steps + 1):
-        pace = min(step / 30, 1, 1.4 * (1 - step / steps) + 0.01)
-        rest.param_groups[0]["lr"] = 0.005 * pace
+        schedule = min(step / 30, 1, 1.4 * (1 - step / steps) + 0.01)
+        rest.param_groups[0]["lr"] = 0.005 * schedule
         network.zero_grad()
         loss = _loss(network, *draw_batch(views, table, BATCH))
         loss.backward()
         rest.step()
-        with torch.no_grad():
-            for weight, momentum in zip(filters, momenta, strict=True):
-                momentum.lerp_(weight.grad, 0.1)
-                weight.mul_(1 - 0.0006 * pace).sub_(_orthogonalised(weight.grad.lerp(momentum, 0.9)), alpha=0.02 * pace)
+        muon.step(0.02 * schedule)
         average += (loss.item() - average) / min(step, 100)
         if step % math.ceil(steps / 20) == 0:
             log.info("context network: step %d of %d, loss %.3f", step, steps, average)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import InputError
-from edge.sources.pictures import read_picture
+from edge.imaging.pictures import read_picture
 
 Picture = NDArray[Any]
 Random = np.random.Generator

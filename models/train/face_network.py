@@ -10,6 +10,7 @@ from torch.nn import functional
 from models.train.face_corpus import Picture, Random
 from models.train.face_examples import COVERED, FACE, POSE, Design, Examples
 from models.train.integer_onnx import Layer, export
+from models.train.muon import Muon
 
 ZERO, SCALE = 128, 1 / 48  # a crop's levels, as the first layer reads them
 BATCH = 384
@@ -17,16 +18,6 @@ OUTPUT_UNITS = (2.0, 0.2, 0.2, 0.2, 0.4, 2.0)
 LOGIT_IMPORTANCE, POSE_IMPORTANCE = (4.0, 0.7), (4.0, 4.0, 2.0, 1.0)
 STEADINESS = 2.5
 CONVOLUTION_RATE, OTHER_RATE, DECAY = 0.009, 0.003, 0.03
-
-
-def orthogonalised(gradient: Any) -> Any:
-    """The gradient with its singular values near 1, by the Newton–Schulz iteration of Muon (Jordan et al., 2024)."""
-    matrix = gradient.reshape(len(gradient), -1)
-    matrix = matrix / (matrix.norm() + 1e-9)
-    for _ in range(4):
-        square = matrix @ matrix.T
-        matrix = 3.4445 * matrix + (-4.775 * square + 2.0315 * square @ square) @ matrix
-    return matrix.reshape(gradient.shape)
 
 
 def as_input(crops: Picture) -> Any:
@@ -47,7 +38,7 @@ class Learner:
             inputs = channels
         self.blocks = nn.Sequential(*blocks).to(memory_format=torch.channels_last)
         self.head = nn.Linear(inputs, 6, bias=False)
-        self.momenta = [torch.zeros_like(block[0].weight) for block in blocks]
+        self.muon = Muon([block[0].weight for block in blocks], momentum=0.92, weight_decay=DECAY, iterations=4)
         others = [self.head.weight, *(parameter for block in blocks for parameter in block[1].parameters())]
         self.optimiser = torch.optim.AdamW(others, weight_decay=DECAY, fused=True)
 
@@ -80,20 +71,15 @@ class Learner:
         batches = (2 * pairs[:, None] + (0, 1)).reshape(-1, BATCH)
         total = 0.0
         for batch, progress in zip(batches, np.linspace(start, end, len(batches)), strict=True):
-            pace = float(min(0.1 + progress * 50, 1, 0.01 + (1 - progress) * 1.4))
+            schedule = float(min(0.1 + progress * 50, 1, 0.01 + (1 - progress) * 1.4))
             self.blocks.zero_grad()
             self.head.zero_grad()
             loss = self.loss(Examples(*(part[batch] for part in examples)))
             loss.backward()
             total += loss.item()
-            self.optimiser.param_groups[0]["lr"] = OTHER_RATE * pace
+            self.optimiser.param_groups[0]["lr"] = OTHER_RATE * schedule
             self.optimiser.step()
-            with torch.no_grad():
-                for block, momentum in zip(self.blocks, self.momenta, strict=True):
-                    weight = block[0].weight
-                    momentum.lerp_(weight.grad, 0.08)
-                    step = orthogonalised(weight.grad.lerp(momentum, 0.92)) + DECAY * weight
-                    weight.sub_(step, alpha=CONVOLUTION_RATE * pace)
+            self.muon.step(CONVOLUTION_RATE * schedule)
         return total / len(batches)
 
     def export(self, crops: Picture) -> bytes:

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from edge.errors import InputError
 from edge.frame import Pixels
-from edge.sources.pictures import pictures_in, read_picture
+from edge.imaging.pictures import pictures_in, read_picture
 
 OTHER, SKIN, UNKNOWN = 0, 1, 2
 LONGEST_SIDE = 900
-LEAST_LABELLED = 10
+MIN_LABELLED = 10
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def read_photos(data: Path) -> tuple[Photos, Photos]:
             for index, photo in enumerate(photo for photo in photos if photo.kind == kind):
                 getattr(held_out if index // 2 % 10 == 4 else learn, kind).append(photo)
     if not all(part.scenes or part.portraits for part in (learn, held_out)):
-        raise InputError(f"{data} needs images/ and masks/ with at least {LEAST_LABELLED} pictures of skin; see --help")
+        raise InputError(f"{data} needs images/ and masks/ with at least {MIN_LABELLED} pictures of skin; see --help")
     return learn, held_out
 
 

@@ -20,7 +20,7 @@ from models.train.views import Views
 log = logging.getLogger(__name__)
 
 TABLE_VIEWS, VALLEY_VIEWS, STEPS, HELD_OUT_VIEWS = 12000, 4000, 10000, 1000
-LEAST_VIEWS = 200
+MIN_VIEWS = 200
 
 
 def train(data: Path, out: Path, seed: int, effort: float = 1.0) -> None:
@@ -30,7 +30,7 @@ def train(data: Path, out: Path, seed: int, effort: float = 1.0) -> None:
     views = Views(learn, seed)
 
     def scaled(count: int) -> int:
-        return max(round(count * effort), LEAST_VIEWS)
+        return max(round(count * effort), MIN_VIEWS)
 
     table = train_table(views, scaled(TABLE_VIEWS))
     write_model(table_file.FILE, out, table.to_bytes())

@@ -13,7 +13,7 @@ from edge.kernels.chroma import Gaussian, colour_of
 from edge.kernels.grid import Grid
 from edge.models import write_model
 from edge.skin.prior import FILE, Prior
-from edge.skin.uagm import DARKEST, RADII, bounded, threshold_scale
+from edge.skin.uagm import MIN_BRIGHTNESS, RADII, bounded, threshold_scale
 from models.train.photos import SKIN, Photo
 
 
@@ -22,7 +22,7 @@ def train(photos: Iterable[Photo], out: Path) -> None:
     people = []
     for photo in photos:
         grid = Grid.of(Frame.from_rgb(photo.colours[0][..., :3]))
-        if colour := colour_of(grid, np.asarray(photo.labels == SKIN, np.uint8), DARKEST):
+        if colour := colour_of(grid, np.asarray(photo.labels == SKIN, np.uint8), MIN_BRIGHTNESS):
             people.append(bounded(colour.gaussian))
     means = np.array([person[:2] for person in people])
     (rr, rg), (_, gg) = np.cov(means.T).tolist()

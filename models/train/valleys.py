@@ -15,7 +15,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 from edge.frame import Frame
 from edge.kernels.grid import Grid
-from edge.kernels.probability import FEATURES, ProbabilityMap
+from edge.kernels.probability import ProbabilityMap
+from edge.kernels.sizes import VALLEY_FEATURES
 from edge.skin.table import PARTNER_KEY, SkinTable
 from models.train.photos import OTHER, SKIN
 from models.train.table import f1_by_threshold
@@ -87,7 +88,7 @@ def export_network(pipeline: Any, table: SkinTable) -> bytes:
             helper.make_node("Gemm", ["hidden", "second", "second_bias"], ["score"]),
         ],
         "valleys",
-        [helper.make_tensor_value_info("features", TensorProto.FLOAT, ["valleys", FEATURES])],
+        [helper.make_tensor_value_info("features", TensorProto.FLOAT, ["valleys", VALLEY_FEATURES])],
         [helper.make_tensor_value_info("score", TensorProto.FLOAT, ["valleys", 1])],
         [numpy_helper.from_array(value.astype(np.float32), name) for name, value in weights.items()],
     )

@@ -16,8 +16,8 @@ import numpy as np
 
 import edge
 from edge.frame import Pixels
+from edge.settings.tracking import TrackingSettings
 from edge.sources.video import Clip
-from edge.tracking.settings import TrackingSettings
 from scripts.benchmarks.labelled import Truth, is_wrong, pictures, read_truth, size_of
 
 GRACE = 15  # frames allowed for finding a face that has come into view

@@ -19,10 +19,10 @@ from sklearn.datasets import load_iris
 from sklearn.mixture import GaussianMixture
 
 import edge
-from edge.kernels.chroma import BINS
+from edge.kernels.sizes import RG_BINS
 from edge.skin.clustering import K_MAX, cluster, fisher_ratio, main_colours, trace_ratio
-from edge.sources.demo import USER
 from edge.sources.scene import Scene
+from edge.sources.scene.demo import USER
 from edge.sources.video import Clip
 
 Points = NDArray[np.float64]
@@ -48,8 +48,8 @@ def iris(columns: list[int], rng: np.random.Generator) -> Points:
 def binned(points: Points) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     """Each point's bin, and the histogram, with one scale for both axes."""
     shifted = points - points.min(axis=0)
-    bins = (shifted * (BINS - 1e-9) / shifted.max()).astype(np.int64) @ (BINS, 1)
-    return bins, np.bincount(bins, minlength=BINS * BINS).reshape(BINS, BINS).astype(np.int32)
+    bins = (shifted * (RG_BINS - 1e-9) / shifted.max()).astype(np.int64) @ (RG_BINS, 1)
+    return bins, np.bincount(bins, minlength=RG_BINS * RG_BINS).reshape(RG_BINS, RG_BINS).astype(np.int32)
 
 
 def choices(points: Points, seed: int) -> tuple[int, int, int]:

@@ -21,14 +21,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge.service.control import ask
-from edge.service.demo import PROFILE
-from edge.sources.demo import RATE, USER
+from edge.daemon.control import ask
+from edge.daemon.demo import PROFILE
+from edge.settings.steering import SteeringSettings
 from edge.sources.scene import Scene
+from edge.sources.scene.demo import RATE, USER
 from edge.steering.filter import TremorFilter
 from edge.steering.profile import save_profile
-from edge.steering.settings import SteeringSettings
-from scripts.benchmarks.mosquitto import Broker, wait_for
+from tests.support.mosquitto import Broker, wait_for
 
 SETTINGS = """
 steering = {{ arm = "auto" }}

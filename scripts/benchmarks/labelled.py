@@ -10,7 +10,7 @@ import cv2
 
 from edge.frame import Frame, Pixels
 from edge.kernels.grid import Grid
-from edge.sources import demo
+from edge.sources.scene import demo
 from edge.sources.video import Clip
 
 Point = tuple[float, float] | None
@@ -56,5 +56,5 @@ def pictures(clip: Path | None, size: Size) -> Iterator[tuple[Pixels, float]]:
 
 def _story() -> Iterator[tuple[Frame, float]]:
     story = demo.DemoSource()
-    for index in range(int(demo.LENGTH * demo.RATE)):
+    for index in range(int(demo.LENGTH_S * demo.RATE)):
         yield story.picture(index / demo.RATE), index / demo.RATE

@@ -15,8 +15,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from edge.cli import main
+from edge.daemon import serve
 from edge.frame import Frame
-from edge.service import daemon
 from edge.sources.base import Capture, Source
 
 RATE = 30
@@ -45,5 +45,5 @@ class Ring(Source):
 
 
 if __name__ == "__main__":
-    daemon.open_source = lambda settings: Ring(sys.argv[1], sys.argv[2] == "paced")
+    serve.open_source = lambda settings: Ring(sys.argv[1], sys.argv[2] == "paced")
     main(["run", *sys.argv[3:]])

@@ -17,11 +17,11 @@ from pathlib import Path
 
 import numpy as np
 
-from edge.config import Settings
-from edge.service.daemon import serve
+from edge.daemon.serve import serve
+from edge.settings.loader import Settings
+from edge.settings.web import WebSettings
 from edge.sources.base import Capture, Source
-from edge.sources.demo import RATE, DemoSource
-from edge.web.settings import WebSettings
+from edge.sources.scene.demo import RATE, DemoSource
 
 SPELL = 8  # seconds; a stalled viewer is dropped after 10
 READERS = 4

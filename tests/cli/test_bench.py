@@ -5,7 +5,7 @@ from edge.cli import bench, main
 
 def test_bench_times_a_locked_face_and_an_empty_room(monkeypatch):
     monkeypatch.setattr(bench, "FRAMES", 20)
-    monkeypatch.setattr(bench, "TAKES", 1)
+    monkeypatch.setattr(bench, "REPEATS", 1)
     result = CliRunner().invoke(main, ["bench"])
     rows = {line[:34].strip(): line[34:].split() for line in result.output.splitlines()[2:]}
     assert result.exit_code == 0

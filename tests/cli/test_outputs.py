@@ -8,10 +8,10 @@ from click.testing import CliRunner
 
 from edge.cli import main
 from edge.outputs.gpio import Gpio
-from edge.outputs.settings import GpioSettings, PwmSettings, SerialSettings
-from edge.outputs.walk import readings, steps
-from scripts.benchmarks.faults import pwm_folder
+from edge.outputs.selftest import readings, steps
+from edge.settings.outputs import GpioSettings, PwmSettings, SerialSettings
 from tests.support.broker import wait_for
+from tests.support.pwm import pwm_folder
 from tests.support.wiring import PINS, Cable, pulse, update
 
 SKINTRACK = Path(sys.executable).with_name("skintrack")

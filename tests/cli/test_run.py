@@ -12,8 +12,8 @@ from contextlib import ExitStack, closing, suppress
 
 import pytest
 
+from edge.daemon.control import ControlSocket, ask
 from edge.errors import UnavailableError
-from edge.service.control import ControlSocket, ask
 from edge.steering.profile import load_profile
 from tests.support.broker import wait_for
 from tests.support.clips import sliding_face, write_clip
@@ -197,14 +197,14 @@ def test_record_runs_the_daemon_itself_from_the_first_frame(tmp_path, clip):
 
 def test_calibrate_works_through_a_running_daemon(tmp_path, start):
     bench = Bench(tmp_path, profile=None)
-    with closing(ControlSocket(bench.panel, tmp_path)):
+    with closing(ControlSocket(bench.handle, tmp_path)):
         process = start("calibrate", stdout=subprocess.PIPE)
-        wait_for(lambda: bench.show(84) and bench.panel.status().steering.progress)
+        wait_for(lambda: bench.show(84) and bench.handle.status().steering.progress)
         assert process.stdout.readline().startswith("1/5 Sit")
         bench.follow_prompts()
         assert process.wait(60) == 0
     assert "Calibrated." in process.stdout.read()
-    assert load_profile(tmp_path / "calibration.json", "patch").x == pytest.approx(84, abs=1)
+    assert load_profile(tmp_path / "calibration.json", "drawn").x == pytest.approx(84, abs=1)
 
 
 def test_calibrate_fails_when_its_own_source_ends_first(tmp_path, clip):

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 import edge
 from edge.cli import main
-from edge.sources.demo import USER
 from edge.sources.scene import Scene
+from edge.sources.scene.demo import USER
 
 DOCS = Path(__file__).parents[2] / "docs"
 SCHEMA = json.loads((DOCS / "sample.schema.json").read_text())

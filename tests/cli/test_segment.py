@@ -7,8 +7,9 @@ from PIL import Image
 
 import edge
 from edge.cli import main
+from edge.imaging.explain import PALETTE
+from edge.imaging.overlay import OUTLINE
 from edge.models import BUILT_IN
-from edge.skin.drawing import OUTLINE, PALETTE
 from edge.skin.segment import METHODS
 from tests.support.stills import f1, limb
 

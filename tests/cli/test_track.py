@@ -9,8 +9,8 @@ import pytest
 from click.testing import CliRunner
 
 from edge.cli import main
-from edge.sources.annotation import FACE
-from edge.sources.images import to_image
+from edge.imaging.annotation import FACE
+from edge.imaging.frames import to_image
 from edge.sources.video import Clip
 from tests.support.clips import sliding_face, write_clip
 

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from edge.cli import main
-from edge.outputs.settings import MqttSettings
+from edge.settings.outputs import MqttSettings
 from tests.support.broker import wait_for
 from tests.support.wiring import open_outputs, sample
 

@@ -32,12 +32,12 @@ def components(mask):
 
 
 @given(rngs, shapes, st.integers(0, 9), st.integers(1, 4))
-def test_blobs_and_their_moments_match_numpy(rng, shape, most, least_area):
+def test_blobs_and_their_moments_match_numpy(rng, shape, most, min_area):
     mask, seeds = rng.random(shape) < rng.random(), np.uint8(rng.random(shape) < 0.05)
     grid, blobs = labelled(mask)
     parts = components(mask)
-    expected = [part for part in parts if part.sum() >= least_area][:most]
-    for blob, part in zip(blobs.largest(most, least_area), expected, strict=True):
+    expected = [part for part in parts if part.sum() >= min_area][:most]
+    for blob, part in zip(blobs.largest(most, min_area), expected, strict=True):
         y, x = np.nonzero(part)
         assert blob[:6] == (len(x), x.sum(), y.sum(), x @ x, x @ y, y @ y)
         assert blob[6:10] == (x.min(), y.min(), x.max() + 1, y.max() + 1)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge import Frame, SkintrackError
-from edge.kernels.crops import SPAN, Crops, Pose, Template
+from edge.kernels.crops import SPAN, Crops, FaceBox, Template
 from tests.support.arrays import noise, rngs
 
 
@@ -35,7 +35,7 @@ def test_crops_match_numpy_inside_and_across_the_edge(rng, side, yuv):
     rgb = noise(rng, 10, 14, 3).repeat(6, axis=0).repeat(6, axis=1)
     chroma = np.zeros((30, 42), np.uint8)
     frame = Frame((rgb[..., 0], chroma, chroma), "bt601") if yuv else Frame.from_rgb(rgb)
-    pose = Pose(complex(*rng.uniform(-5, 70, 2)), cmath.rect(rng.uniform(20, 150), rng.uniform(-3, 3)))
+    pose = FaceBox(complex(*rng.uniform(-5, 70, 2)), cmath.rect(rng.uniform(20, 150), rng.uniform(-3, 3)))
     crops = Crops(1, side)
     crops.cut(frame, [pose])
     error = np.abs(crops.pixels[0, 0] - expected_crop(rgb[..., 0] if yuv else rgb @ [0.299, 0.587, 0.114], pose, side))
@@ -47,43 +47,43 @@ def test_no_pose_reads_outside_the_frame(value):
     backing = np.full((300, 300, 3), 255, np.uint8)
     backing[100:200, 100:200] = 7
     crops = Crops(1, 24)
-    crops.cut(Frame.from_rgb(backing[100:200, 100:200]), [Pose(complex(value, 50), complex(value, value))])
+    crops.cut(Frame.from_rgb(backing[100:200, 100:200]), [FaceBox(complex(value, 50), complex(value, value))])
     assert (crops.pixels == 128).all()
 
 
 @given(rngs)
 def test_alignment_recovers_shift_scale_and_tilt(rng):
-    start = Pose(160 + 120j, 100 + 0j)
-    moved = Pose(
+    start = FaceBox(160 + 120j, 100 + 0j)
+    moved = FaceBox(
         start.centre + complex(*rng.uniform(-10, 10, 2)), cmath.rect(rng.uniform(94, 106), rng.uniform(-0.1, 0.1))
     )
-    found, likeness, misfit = Template(waves(start), start).find(waves(moved), *start)
+    found, correlation, residual = Template(waves(start), start).find(waves(moved), *start)
     assert abs(found.centre - moved.centre) < 1
     assert abs(found.across - moved.across) < 2
-    assert likeness > 0.95
-    assert misfit < 2
+    assert correlation > 0.95
+    assert residual < 2
 
 
 def test_side_light_and_a_hand_barely_move_the_match_or_count_as_a_change():
-    pose = Pose(160 + 120j, 100 + 0j)
+    pose = FaceBox(160 + 120j, 100 + 0j)
     template = Template(waves(pose), pose)
     luma = np.uint8(waves(pose).planes[0] * np.linspace(0.5, 1.2, 320))
     luma[:, 185:] = 150
-    found, _, misfit = template.find(Frame((luma, luma, luma), "rgb"), 162 + 119j, 100)
+    found, _, residual = template.find(Frame((luma, luma, luma), "rgb"), 162 + 119j, 100)
     assert abs(found.centre - pose.centre) < 1
-    assert misfit < 4
+    assert residual < 4
 
 
 def test_another_picture_is_unlike_and_a_misfit():
-    pose = Pose(160 + 120j, 100 + 0j)
+    pose = FaceBox(160 + 120j, 100 + 0j)
     template = Template(waves(pose), pose)
-    _, likeness, misfit = template.find(Frame.from_rgb(noise(np.random.default_rng(0), 240, 320, 3)), *pose)
-    assert abs(likeness) < 0.4
-    assert misfit > 7
+    _, correlation, residual = template.find(Frame.from_rgb(noise(np.random.default_rng(0), 240, 320, 3)), *pose)
+    assert abs(correlation) < 0.4
+    assert residual > 7
 
 
 def test_wrong_arguments_are_refused():
     with pytest.raises(SkintrackError):
         Crops(1, 49)
     with pytest.raises(SkintrackError):
-        Crops(1, 24).cut(waves(Pose(0j, 1 + 0j)), [Pose(0j, 1 + 0j)] * 2)
+        Crops(1, 24).cut(waves(FaceBox(0j, 1 + 0j)), [FaceBox(0j, 1 + 0j)] * 2)

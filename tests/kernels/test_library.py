@@ -20,13 +20,12 @@ from edge.kernels.library import address, kernel
         np.zeros((2, 6), np.int32)[:, ::2],
         np.zeros((2, 3), np.int32, order="F"),
         np.zeros(25, np.uint8)[1:].view(np.int32).reshape(2, 3),
-        np.frombuffer(bytes(24), np.int32).reshape(2, 3),
         [[0] * 3] * 2,
     ],
 )
-def test_a_wrong_dtype_shape_stride_or_read_only_array_is_refused(array):
+def test_a_wrong_dtype_shape_or_stride_is_refused(array):
     with pytest.raises(SkintrackError):
-        address(array, np.int32, (2, 3), written=True)
+        address(array, np.int32, (2, 3))
 
 
 def test_a_missing_library_says_what_to_do():

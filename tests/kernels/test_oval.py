@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from edge.kernels.crops import Pose
+from edge.kernels.crops import FaceBox
 from edge.kernels.grid import Grid
 from edge.kernels.oval import HALF_WIDTH, HEIGHT_TO_WIDTH, Oval
 from tests.support.arrays import rngs
@@ -14,7 +14,7 @@ from tests.support.arrays import rngs
 def test_share_and_centroid_match_numpy(rng):
     grid = Grid(640, 480, 4)
     grid.mask[:] = (rng.random((15, 20)) < 0.7).repeat(8, axis=0).repeat(8, axis=1)
-    face = Pose(complex(*rng.uniform(0, 480, 2)), cmath.rect(rng.uniform(100, 700), rng.uniform(-1, 1)))
+    face = FaceBox(complex(*rng.uniform(0, 480, 2)), cmath.rect(rng.uniform(100, 700), rng.uniform(-1, 1)))
     rows, columns = np.indices(grid.mask.shape)
     points = 4 * (columns + 1j * rows) + 2 + 2j
     z = (points - face.centre) / (HALF_WIDTH * face.across)
@@ -31,7 +31,7 @@ def test_share_and_centroid_match_numpy(rng):
     assert np.array_equal(oval.clipped[clear], part[clear] > 0)
 
 
-@pytest.mark.parametrize("face", [Pose(-900 + 0j, 90 + 0j), Pose(50 + 50j, 0j), Pose(complex("nan"), 90 + 0j)])
+@pytest.mark.parametrize("face", [FaceBox(-900 + 0j, 90 + 0j), FaceBox(50 + 50j, 0j), FaceBox(complex("nan"), 90 + 0j)])
 def test_a_face_that_is_nowhere_has_no_skin(face):
     grid = Grid(160, 120)
     grid.mask[:] = 1

@@ -5,9 +5,9 @@ import pytest
 from click.testing import CliRunner
 
 from edge.cli import main
-from scripts.benchmarks import faulty_daemon as camera
-from scripts.benchmarks.faults import FAULTS, Rig, trial
+from tests.support import faulty_daemon as camera
 from tests.support.broker import wait_for
+from tests.support.faults import FAULTS, Rig, trial
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,7 @@ def test_a_fault_ends_in_a_stop(rig, name):
         assert trial(rig, fault, patience=20).keys() >= set(fault.stops)
         assert not rig.moving() & set(fault.stops)
     finally:
-        fault.mend(rig)
+        fault.recover(rig)
 
 
 def test_a_kill_fires_the_will_and_leaves_pwm_to_outputs_safe(rig):
@@ -34,7 +34,7 @@ def test_a_kill_fires_the_will_and_leaves_pwm_to_outputs_safe(rig):
         assert CliRunner().invoke(main, ["outputs", "safe", "--config", rig.settings]).exit_code == 0
         assert "PWM" not in rig.moving()
     finally:
-        fault.mend(rig)
+        fault.recover(rig)
 
 
 def test_mqtt_disarms_and_no_message_arms(rig):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from edge.errors import UnavailableError
 from edge.outputs import chips
 from edge.outputs.gpio import Gpio
-from edge.outputs.settings import GpioSettings
+from edge.settings.outputs import GpioSettings
 from tests.support.wiring import PINS, update
 
 OPPOSITES = [{PINS["left"], PINS["right"]}, {PINS["forward"], PINS["back"]}]

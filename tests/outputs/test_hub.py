@@ -7,11 +7,11 @@ import time
 import pytest
 
 from edge.errors import UnavailableError
-from edge.outputs.lines import KEPT
+from edge.outputs.lines import MAX_QUEUED
 from edge.outputs.pwm import Pwm
-from edge.outputs.settings import GpioSettings, PwmSettings, SerialSettings
-from scripts.benchmarks.faults import pwm_folder
+from edge.settings.outputs import GpioSettings, PwmSettings, SerialSettings
 from tests.support.broker import wait_for
+from tests.support.pwm import pwm_folder
 from tests.support.wiring import Cable, open_outputs, pulse, sample
 
 NEUTRAL, FULL = 1_500_000, 2_000_000
@@ -142,7 +142,7 @@ def test_a_stuck_reader_shows_and_loses_only_whole_old_lines(piped):
     outputs, reader, _ = piped
 
     def flood():
-        for _ in range(KEPT):
+        for _ in range(MAX_QUEUED):
             outputs.send(sample(0), fresh=True, led="armed")
         return outputs.health() == {"stdout": "the reader is not keeping up"}
 
@@ -152,7 +152,7 @@ def test_a_stuck_reader_shows_and_loses_only_whole_old_lines(piped):
     seqs = [0]
     while seqs[-1] != 10_000:
         seqs.append(json.loads(reader.readline())["seq"])
-    assert len([seq for seq in seqs if seq]) == KEPT
+    assert len([seq for seq in seqs if seq]) == MAX_QUEUED
 
 
 def test_a_closed_pipe_reaches_the_loop(piped):

@@ -10,7 +10,7 @@ from edge.errors import SettingsError, UnavailableError
 from edge.outputs import broker as connecting
 from edge.outputs import mqtt
 from edge.outputs.broker import check_broker
-from edge.outputs.settings import MqttSettings
+from edge.settings.outputs import MqttSettings
 from tests.support.broker import Broker, wait_for
 from tests.support.wiring import open_outputs, sample
 
@@ -18,23 +18,23 @@ from tests.support.wiring import open_outputs, sample
 @pytest.fixture
 def patient(monkeypatch):
     """A busy machine must not count as a stalled broker."""
-    for name in ("HICCUP", "STALE", "FIRST_WAIT", "CLOSE_WAIT"):
+    for name in ("MAX_LAG_S", "MAX_SAMPLE_AGE_S", "FIRST_CONNECT_TIMEOUT_S", "CLOSE_TIMEOUT_S"):
         monkeypatch.setattr(mqtt, name, 20)
 
 
 class Loop:
-    """Turns as the daemon does."""
+    """Steps as the daemon does."""
 
     def __init__(self, outputs):
         self.outputs, self.seqs, self.disarms = outputs, itertools.count(), 0
 
-    def turn(self):
+    def step(self):
         self.disarms += bool(self.outputs.disarm_request())
         self.outputs.send(sample(seq := next(self.seqs)), fresh=True, led="armed")
         return seq
 
     def until(self, condition):
-        wait_for(lambda: (self.turn(), condition(self.outputs.health()["mqtt"]))[1])
+        wait_for(lambda: (self.step(), condition(self.outputs.health()["mqtt"]))[1])
 
 
 def seqs(subscriber):
@@ -47,7 +47,7 @@ def test_a_healthy_broker_gets_every_sample_between_online_and_offline(broker, p
     with open_outputs(MqttSettings(url=broker.url, name="chair")) as outputs:
         loop = Loop(outputs)
         for _ in range(count):
-            loop.turn()
+            loop.step()
     wait_for(lambda: "offline" in subscriber.statuses())
     status, samples = ["skintrack/chair/status"], ["skintrack/chair/sample"] * count
     assert [message.topic for message in subscriber.messages] == status + samples + status
@@ -70,11 +70,11 @@ def test_a_stall_leaves_no_backlog_and_no_growth(broker):
         loop = Loop(outputs)
         loop.until(lambda fault: subscriber.samples())
         broker.freeze()
-        frozen_at = loop.turn()
+        frozen_at = loop.step()
         loop.until(lambda fault: fault and "not keeping up" in fault)
         blocks = sys.getallocatedblocks()
         for _ in range(5000):
-            newest = loop.turn()
+            newest = loop.step()
         assert sys.getallocatedblocks() - blocks < 1000
         broker.thaw()
         loop.until(lambda fault: not fault and seqs(subscriber)[-1] > newest)
@@ -87,8 +87,8 @@ def test_a_broker_may_be_down_at_the_start_and_again_later(broker):
         loop = Loop(outputs)
         for _ in range(2):
             loop.until(lambda fault: fault and "refused" in fault)
-            while_down = loop.turn()
-            time.sleep(mqtt.STALE)
+            while_down = loop.step()
+            time.sleep(mqtt.MAX_SAMPLE_AGE_S)
             broker.start()
             subscriber = broker.subscribe()
             loop.until(lambda fault, heard=subscriber: not fault and heard.samples())
@@ -155,7 +155,7 @@ def test_tls_with_a_client_certificate(tmp_path, patient, holder):
         with open_outputs(settings) as outputs:
             loop = Loop(outputs)
             for _ in range(50):
-                loop.turn()
+                loop.step()
         wait_for(lambda: len(heard) == 51)
         reader.disconnect()
         reader.loop_stop()
@@ -168,7 +168,17 @@ def test_a_missing_certificate_is_named(tmp_path, key):
 
 
 def test_a_broker_that_never_answers_does_not_hold_up_the_start(broker, monkeypatch):
-    monkeypatch.setattr(connecting, "CONNECT_WAIT", 0.1)
+    for name in ("CONNECT_TIMEOUT_S", "KEEPALIVE_S"):  # a start that waited would return only with a failure
+        monkeypatch.setattr(connecting, name, 60)
+    broker.freeze()
+    with open_outputs(MqttSettings(url=broker.url)) as outputs:
+        assert outputs.health()["mqtt"].startswith("connecting to the broker")
+        broker.thaw()
+        Loop(outputs).until(lambda fault: not fault)
+
+
+def test_a_broker_that_never_answers_is_named(broker, monkeypatch):
+    monkeypatch.setattr(connecting, "CONNECT_TIMEOUT_S", 0.1)
     broker.freeze()
     with open_outputs(MqttSettings(url=broker.url)) as outputs:
         Loop(outputs).until(lambda fault: "does not answer" in fault)

@@ -8,8 +8,8 @@ import pytest
 from edge.errors import SettingsError, UnavailableError
 from edge.outputs import chips
 from edge.outputs.pwm import Pwm, width_ns
-from edge.outputs.settings import PwmSettings
-from scripts.benchmarks.faults import pwm_folder
+from edge.settings.outputs import PwmSettings
+from tests.support.pwm import pwm_folder
 from tests.support.wiring import pulse, update
 
 

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from edge.errors import UnavailableError
-from edge.outputs.settings import SerialSettings
 from edge.outputs.uart import Uart, pack
+from edge.settings.outputs import SerialSettings
 from tests.support.wiring import Cable, update
 
 

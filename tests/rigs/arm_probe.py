@@ -15,15 +15,15 @@ from edge.kernels.adaptation import predict
 from edge.kernels.blobs import Blobs
 from edge.kernels.chroma import Classifier, Gaussian, colour_of, rg_histogram
 from edge.kernels.clusters import compete, partition, peaks
-from edge.kernels.crops import Crops, Pose, Template
+from edge.kernels.crops import Crops, FaceBox, Template
 from edge.kernels.grid import Grid
 from edge.kernels.identity import BlobList
 from edge.kernels.oval import Oval
 from edge.kernels.probability import ProbabilityMap
 from edge.kernels.rules import apply_rules, shrink
-from edge.service.replay import replay
+from edge.recording.replay import replay
+from edge.settings.tracking import TrackingSettings
 from edge.sources.video import Clip
-from edge.tracking.settings import TrackingSettings
 
 # Each per-pixel kernel, and a NEON instruction on narrow lanes that its inner loop cannot do without.
 VECTORISED = {
@@ -91,7 +91,7 @@ def kernel_results():
             yield "blobs", (found := blobs.largest(8))
             yield "identity", BlobList(8).update(blobs, 1)
             yield "blobs", blobs.paint(found[0])
-            yield "oval", Oval(grid).clip(pose := Pose(70.3 + 50.1j * step / 2, 60 + 7j * step))
+            yield "oval", Oval(grid).clip(pose := FaceBox(70.3 + 50.1j * step / 2, 60 + 7j * step))
             crops = Crops(1, 32)
             crops.cut(frame, [pose])
             yield "crops", crops.pixels
@@ -121,8 +121,8 @@ def digest(clip, recording=None):
         digests[f"{valid} valid samples following a {follow}"] = hashlib.sha256(msgspec.json.encode(samples))
     for name, value in digests.items():
         print(value.hexdigest()[:16], name)
-    for turn in replay(Path(recording)) if recording else ():
-        print(msgspec.json.encode(turn.sample).decode())
+    for step in replay(Path(recording)) if recording else ():
+        print(msgspec.json.encode(step.sample).decode())
 
 
 if __name__ == "__main__":

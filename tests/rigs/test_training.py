@@ -5,8 +5,8 @@ import sys
 
 import edge
 from edge.models import BUILT_IN
+from edge.settings.tracking import TrackingSettings
 from edge.skin.segment import METHODS
-from edge.tracking.settings import TrackingSettings
 from tests.support.stills import f1, limb, write_set
 
 

@@ -77,7 +77,7 @@ def test_the_threshold_is_where_the_density_equals_k_th_times_the_trace():
 def test_bounding_clips_the_eigenvalues_and_keeps_the_axes(rng):
     root = rng.normal(0, 10 ** rng.uniform(-4, -1), (2, 2))
     values, axes = np.linalg.eigh(covariance := root @ root.T)
-    expected = axes @ np.diag(np.clip(values, uagm.NARROWEST**2, uagm.WIDEST**2)) @ axes.T
+    expected = axes @ np.diag(np.clip(values, uagm.MIN_SIGMA**2, uagm.MAX_SIGMA**2)) @ axes.T
     assert uagm.bounded(Gaussian(0.4, 0.3, *covariance.flat[[0, 1, 3]]))[2:] == pytest.approx(
         expected.flat[[0, 1, 3]], abs=1e-12
     )

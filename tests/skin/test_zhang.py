@@ -10,7 +10,7 @@ from edge.kernels.probability import ProbabilityMap
 from edge.models import BUILT_IN, write_model
 from edge.skin.context import Context
 from edge.skin.table import FILE, SkinTable
-from edge.skin.zhang import Thresholds, Zhang, relate
+from edge.skin.zhang import Thresholds, Zhang, hysteresis
 from tests.support.arrays import grid_of
 from tests.support.stills import TONES, f1, limb
 
@@ -61,7 +61,7 @@ def test_a_ceiling_holds_both_thresholds_down():
 
 def test_only_regions_that_reach_the_upper_limit_are_kept():
     probabilities = map_of([[5, 0, 0, 5, 8], [4, 9, 0, 5, 0]])
-    relate(probabilities, Thresholds(9, 5, 9, False), Blobs(probabilities.grid))
+    hysteresis(probabilities, Thresholds(9, 5, 9, False), Blobs(probabilities.grid))
     assert probabilities.grid.mask.tolist() == [[1, 0, 0, 0, 0], [0, 1, 0, 0, 0]]
 
 

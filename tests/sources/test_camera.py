@@ -8,9 +8,9 @@ import pytest
 
 from edge.errors import UnavailableError
 from edge.sample import Face
+from edge.settings.camera import CameraSettings
 from edge.sources import camera
 from edge.sources.camera import PiCamera
-from edge.sources.settings import CameraSettings
 from tests.support.camera import Hardware
 
 FOUND = SimpleNamespace(valid=True, face=Face(320, 240, 150, 1))
@@ -18,7 +18,7 @@ FOUND = SimpleNamespace(valid=True, face=Face(320, 240, 150, 1))
 
 @pytest.fixture
 def hardware(monkeypatch, tmp_path):
-    for name, value in {"DEADLINE": 0.002, "STALL": 0.01, "RETRY": 0.004, "DEVICES": tmp_path}.items():
+    for name, value in {"DEADLINE_S": 0.002, "STALL_TIMEOUT_S": 0.01, "RETRY_S": 0.004, "DEVICES": tmp_path}.items():
         monkeypatch.setattr(camera, name, value)
     hardware = Hardware(monkeypatch)
     yield hardware
@@ -105,7 +105,7 @@ def test_timestamps_are_the_sensors_and_never_go_back(hardware):
 
 
 def test_a_late_frame_is_waited_for_without_reopening(hardware, monkeypatch):
-    monkeypatch.setattr(camera, "STALL", 1000)
+    monkeypatch.setattr(camera, "STALL_TIMEOUT_S", 1000)
     captures = iter(PiCamera(CameraSettings()))
     hardware.stalled = True
     assert [capture.frame for capture in islice(captures, 3)] == [None] * 3
@@ -129,7 +129,7 @@ def test_a_stalled_camera_is_reopened_while_captures_keep_coming(hardware, stall
 
 
 def test_a_driver_that_never_answers_ends_the_process(hardware, monkeypatch):
-    monkeypatch.setattr(camera, "HANG", 0.02)
+    monkeypatch.setattr(camera, "REOPEN_TIMEOUT_S", 0.02)
     source = PiCamera(CameraSettings())
     hardware.stalled = True
     hardware.closable.clear()
@@ -153,7 +153,7 @@ def test_a_camera_that_cannot_be_had_is_named(hardware, monkeypatch):
 
 
 def test_the_service_waits_for_a_missing_camera_without_limit(hardware, monkeypatch):
-    monkeypatch.setattr(camera, "ATTEMPTS", 2)
+    monkeypatch.setattr(camera, "MAX_ATTEMPTS", 2)
     hardware.plugged = False
     source = PiCamera(CameraSettings(), wait=True)
     assert not any(capture.frame for capture in islice(source, 40))

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from edge.frame import Frame
 from edge.sample import Face
-from edge.sources.demo import USER
 from edge.sources.metering import BAND, Metering, face_level
 from edge.sources.scene import Scene
+from edge.sources.scene.demo import USER
 from edge.tracking.tracker import Tracker
 from tests.support.camera import LIMITS
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from edge.errors import InputError
-from edge.sources.base import DEADLINE
-from edge.sources.images import to_image
+from edge.imaging.frames import to_image
+from edge.sources.base import DEADLINE_S
 from edge.sources.video import Clip, VideoSource
 from tests.support.clips import write_clip
 
@@ -191,7 +191,7 @@ def test_the_source_keeps_the_clips_pace_and_reports_gaps(tmp_path, clock):
     captures = [(capture, clock[0]) for capture in source]
     assert [when for (frame, _), when in captures if frame] == pytest.approx([100, 100.05, 100.4, 100.5])
     assert [stamp for (_, stamp), _ in captures] == pytest.approx([when for _, when in captures])
-    assert np.diff([when for _, when in captures]).max() <= DEADLINE + 1e-6
+    assert np.diff([when for _, when in captures]).max() <= DEADLINE_S + 1e-6
     assert sum(frame is None for (frame, _), _ in captures) == 3
 
 

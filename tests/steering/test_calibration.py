@@ -16,11 +16,11 @@ def calibrating(*arguments, **options):
 def test_it_measures_the_user_who_can_then_drive(mirrored, tremor, rate):
     rider = calibrating(None, mirrored, tremor, rate)
     assert rider.follow_prompts().accepted
-    view, x, y, size, measured, *reaches = astuple(rider.helm.profile)
+    view, x, y, size, measured, *reaches = astuple(rider.steering.profile)
     assert (view, x, y, size) == ("test", pytest.approx(320, abs=1), pytest.approx(240, abs=1), 100)
     assert measured == pytest.approx(2.45 * tremor, rel=0.25)  # the 95th percentile of a round Gaussian's radius
     assert reaches == pytest.approx([0.5, 0.4, 0.2, 0.25], abs=0.015)
-    assert not rider.helm.armed
+    assert not rider.steering.armed
     assert all(steer == NEUTRAL for steer in rider.arm().hold(0, 20))
     assert rider.hold(-0.5)[-1].x < -0.9
 
@@ -39,7 +39,7 @@ def test_it_refuses_what_cannot_be_told_from_tremor_and_keeps_the_old_profile(tr
     rider = calibrating(tremor=tremor)
     outcome = rider.follow_prompts(REACHES | reaches)
     assert not outcome.accepted and words in outcome.message
-    assert rider.helm.profile is PROFILE
+    assert rider.steering.profile is PROFILE
 
 
 def test_a_slow_movement_is_measured_at_its_end():
@@ -47,7 +47,7 @@ def test_a_slow_movement_is_measured_at_its_end():
     rider.hold(0, 3.5)
     for frame in range(120):
         rider.frame(-0.5 * frame / 120)
-    assert not rider.helm.report().progress.returning
+    assert not rider.steering.report().progress.returning
     assert rider.follow_prompts().accepted
 
 
@@ -55,9 +55,9 @@ def test_a_short_loss_repeats_the_hold_and_a_long_one_ends_it():
     rider = calibrating()
     rider.hold(0, 2.5)
     rider.hold(None, 1)
-    assert rider.helm.report().progress.held == 0
+    assert rider.steering.report().progress.held == 0
     rider.hold(None, 2.5)
-    assert rider.helm.report().outcome.message == "The face was lost."
+    assert rider.steering.report().outcome.message == "The face was lost."
 
 
 def test_it_waits_for_the_user_to_sit_down_but_not_for_ever():
@@ -67,18 +67,18 @@ def test_it_waits_for_the_user_to_sit_down_but_not_for_ever():
     assert rider.follow_prompts().accepted
     rider.frame(None, requests=("calibrate",))
     rider.hold(None, 21)
-    assert rider.helm.report().outcome.message == "No face stayed in view."
+    assert rider.steering.report().outcome.message == "No face stayed in view."
 
 
 def test_another_face_ends_it():
     rider = calibrating()
     rider.track = 2
     rider.frame()
-    assert not rider.helm.report().outcome.accepted
+    assert not rider.steering.report().outcome.accepted
 
 
 def test_a_head_that_stays_away_ends_it():
     rider = calibrating()
     rider.hold(0, 3.5)
     rider.hold(-0.5, 25)
-    assert "did not come back" in rider.helm.report().outcome.message
+    assert "did not come back" in rider.steering.report().outcome.message

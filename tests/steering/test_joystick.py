@@ -4,9 +4,9 @@ import pytest
 from msgspec.structs import replace
 
 from edge.sample import NEUTRAL, Face, Steer
+from edge.settings.steering import SteeringSettings
 from edge.steering.filter import TremorFilter
 from edge.steering.joystick import Joystick
-from edge.steering.settings import SteeringSettings
 from tests.support.steering import PROFILE
 
 

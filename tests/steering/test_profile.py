@@ -15,6 +15,11 @@ def test_version_1_opens():
     assert load_profile(VERSION_1, "test") == PROFILE
 
 
+def test_what_is_written_is_version_1_to_the_byte(tmp_path):
+    save_profile(load_profile(VERSION_1, "test"), tmp_path / "p")
+    assert (tmp_path / "p").read_bytes() == VERSION_1.read_bytes()
+
+
 def test_it_opens_after_an_editor_on_windows_has_saved_it(tmp_path):
     (tmp_path / "p").write_text(VERSION_1.read_text(), "utf-8-sig", newline="\r\n")
     assert load_profile(tmp_path / "p", "test") == PROFILE

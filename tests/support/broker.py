@@ -2,7 +2,7 @@
 
 import pytest
 
-from scripts.benchmarks.mosquitto import Broker, wait_for
+from tests.support.mosquitto import Broker, wait_for
 
 __all__ = ["Broker", "broker", "wait_for"]
 

@@ -1,5 +1,6 @@
 """A scripted camera, and the daemon's loop with no clock to wait for."""
 
+import itertools
 import subprocess
 import sys
 import time
@@ -7,39 +8,48 @@ from pathlib import Path
 
 import numpy as np
 
-from edge.config import Settings
+from edge.daemon.loop import Loop
 from edge.frame import Frame
-from edge.service.loop import Loop
+from edge.settings.loader import Settings
 from edge.sources.base import Capture, Source
+from edge.sources.scene import Person, Scene
 from edge.steering.profile import Profile, save_profile
-from edge.tracking.settings import TrackingSettings
 
 SKINTRACK = str(Path(sys.executable).with_name("skintrack"))
-PATCH_PROFILE = Profile("patch", x=80, y=60, size=40, tremor=0.01, left=0.5, right=0.5, up=0.4, down=0.4)
-FOLLOW_BLOB = TrackingSettings(follow="blob")
+PROFILE = Profile("drawn", x=80, y=60, size=40, tremor=0.01, left=0.5, right=0.5, up=0.4, down=0.4)
+MAX_MOVE = 5  # pixels that the head moves in a frame: an eighth of its width, which is brisk
+_SCENE = Scene(160, 120, noise=0)
 
 
-def patch(x, y=60, seed=0, size=(160, 120)):
-    """A noisy RGB picture of an oval of skin, 40 pixels wide, on blue. With `x` None there is only the blue."""
-    rows, columns = np.ogrid[: size[1], : size[0]]
-    inside = np.hypot((columns - (-999 if x is None else x - 0.5)) / 20, (rows - y + 0.5) / 26) < 1
-    picture = np.where(inside[..., None], (200, 140, 110), (50, 80, 150))
-    return (picture + np.random.default_rng(seed).integers(-3, 4, picture.shape)).astype(np.uint8)
+def picture(x, y=60, seed=0):
+    """A noisy RGB picture of a person whose face is 40 pixels wide. With `x` None there is only the room."""
+    drawn = _SCENE.rgb() if x is None else _SCENE.rgb(Person(x, y, 40))
+    return (drawn + np.random.default_rng(seed).integers(-2, 3, drawn.shape)).clip(0, 255).astype(np.uint8)
 
 
-class PatchCamera(Source):
-    """Shows the patch at `x` at 30 frames a second, and calls `script(self, count)` before each frame."""
+class DrawnCamera(Source):
+    """Shows the person at `x` at 30 frames a second, and calls `script(self, count)` before each frame."""
 
-    view, mirrored, sensor = "patch", True, True
+    view, mirrored, sensor = "drawn", True, True
 
     def __init__(self, script=lambda camera, count: None):
         self.x, self.script, self.closed = 80, script, False
+        self._head, self._seeds = 80 + 60j, itertools.count()
+
+    def draw(self, x, y=60):
+        """The next frame, in which the head has moved towards (x, y). With `x` None there is nobody."""
+        if x is None:
+            self._head = 80 + 60j
+            return Frame.from_rgb(picture(None, seed=next(self._seeds)))
+        way = complex(x, y) - self._head
+        self._head += way / max(abs(way) / MAX_MOVE, 1)
+        return Frame.from_rgb(picture(self._head.real, self._head.imag, next(self._seeds)))
 
     def __iter__(self):
         for count in range(10**9):
             time.sleep(1 / 30)
             self.script(self, count)
-            yield Capture(Frame.from_rgb(patch(self.x, seed=count)), time.monotonic())
+            yield Capture(self.draw(self.x), time.monotonic())
 
     def close(self):
         self.closed = True
@@ -65,23 +75,23 @@ class Wires:
 
 
 class Bench:
-    """The real loop on a calibrated `PatchCamera`, turned by hand. Its timestamps run ahead of the clock."""
+    """The real loop on a calibrated `DrawnCamera`, stepped by hand. Its timestamps run ahead of the clock."""
 
-    def __init__(self, folder, profile=PATCH_PROFILE, draw=None, **tables):
+    def __init__(self, folder, profile=PROFILE, **tables):
         if profile:
             save_profile(profile, folder / "calibration.json")
-        self.source, self.wires = PatchCamera(), Wires()
-        self.loop = Loop(Settings(**{"tracking": FOLLOW_BLOB} | tables), self.source, folder)
-        self.panel, self.now = self.loop.panel, time.monotonic() + 3600
-        self.draw = draw or (lambda x, y: Frame.from_rgb(patch(x, y, len(self.wires.sent))))
+        self.source, self.wires = DrawnCamera(), Wires()
+        self.loop = Loop(Settings(**tables), self.source, folder)
+        self.handle, self.now = self.loop.handle, time.monotonic() + 3600
+        self.draw = self.source.draw
 
-    def turn(self, frame):
+    def step(self, frame):
         self.now += 1 / 30
-        self.loop.turn(Capture(frame, self.now), self.wires)
+        self.loop.step(Capture(frame, self.now), self.wires)
         return self.wires.sent[-1][0]
 
     def show(self, x=80, y=60, seconds=1 / 30):
-        return [self.turn(self.draw(x, y)) for _ in range(round(30 * seconds))][-1]
+        return [self.step(self.draw(x, y)) for _ in range(round(30 * seconds))][-1]
 
     def arm(self):
         self.show(seconds=1.2)
@@ -93,7 +103,7 @@ class Bench:
 
     def follow_prompts(self):
         places = {"neutral": (84, 60), "left": (68, 60), "right": (100, 60), "up": (84, 48), "down": (84, 72)}
-        while progress := self.panel.status().steering.progress:
+        while progress := self.handle.status().steering.progress:
             self.show(*places["neutral" if progress.returning else progress.step])
 
 

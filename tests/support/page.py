@@ -8,13 +8,13 @@ import numpy as np
 from msgspec.structs import replace
 from websockets.sync.client import connect
 
+from edge.daemon.handle import DaemonHandle, TrackedFrame
+from edge.daemon.status import Status
 from edge.sample import Blob, Face, Sample
-from edge.service.panel import Panel, Picture
-from edge.service.status import Status
+from edge.settings.web import WebSettings
 from edge.sources.scene import Person, Scene
 from edge.steering.report import Report, Zone
 from edge.web.server import Page
-from edge.web.settings import WebSettings
 
 FACE = Face(160, 120, 80, 1)
 SAMPLE = Sample(
@@ -35,8 +35,8 @@ class Puppet:
         self.mask = np.zeros((60, 80), np.uint8)
         self.status = Status(name="default", mirrored=True, sample=SAMPLE, steering=REPORT)
         self.commands, self.copies = [], 0
-        self.panel = Panel(lambda: self.status)
-        self.page = Page(WebSettings(**{"listen": "127.0.0.1:0", **settings}), self.panel, folder)
+        self.handle = DaemonHandle(lambda: self.status)
+        self.page = Page(WebSettings(**{"listen": "127.0.0.1:0", **settings}), self.handle, folder)
         self.url = self.page.url
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -55,10 +55,10 @@ class Puppet:
 
     def _run(self):
         while not self._done.wait(0.01):
-            self.commands += [command for command, _ in self.panel.commands()]
-            if self.panel.watched and (frame := self.frame):
+            self.commands += [command for command, _ in self.handle.commands()]
+            if self.handle.watched and (frame := self.frame):
                 self.copies += 1
-                self.panel.show(Picture(frame, self.mask, self.status.sample, self.status.steering))
+                self.handle.show(TrackedFrame(frame, self.mask, self.status.sample, self.status.steering))
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """The files of a Pi that skintrack looks at, under a folder."""
 
-from edge.service.card import Card
+from edge.system.boot_partition import BootPartition
 
 CONFIG = "dtparam=audio=on\n[cm4]\notg_mode=1\n"
 CMDLINE = "console=serial0,115200 console=tty1 root=PARTUUID=5c1a7ac4-02 rootwait\n"
@@ -19,4 +19,4 @@ def make_card(root):
     put(root, "sys/class/leds/ACT/trigger", "none timer [mmc0] heartbeat\n")
     for folder in ("run", "var/lib/skintrack"):
         (root / folder).mkdir(parents=True)
-    return Card(root)
+    return BootPartition(root)

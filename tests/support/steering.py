@@ -1,11 +1,11 @@
-"""A simulated user in front of a `Helm`, in simulated time."""
+"""A simulated user in front of a `Steering`, in simulated time."""
 
 import random
 
 from edge.sample import Face
-from edge.steering.helm import Controls, Helm
+from edge.settings.steering import SteeringSettings
 from edge.steering.profile import Profile
-from edge.steering.settings import SteeringSettings
+from edge.steering.steering import Steering, SteeringInputs
 
 PROFILE = Profile("test", x=320, y=240, size=100, tremor=0.01, left=0.5, right=0.4, up=0.2, down=0.25)
 REACHES = {"neutral": 0, "left": -0.5, "right": 0.4, "up": 0.2j, "down": -0.25j}
@@ -15,7 +15,7 @@ class Rider:
     """`head` is in face widths, to the user's right plus 1j times up; None is no face."""
 
     def __init__(self, profile=PROFILE, mirrored=False, tremor=0.0, rate=30, fault=None, **settings):
-        self.helm = Helm(SteeringSettings(**settings), "test", mirrored, profile, fault)
+        self.steering = Steering(SteeringSettings(**settings), "test", mirrored, profile, fault)
         self.mirrored, self.tremor, self.rate = mirrored, tremor, rate
         self.now, self.track, self.size = 1000.0, 1, 100
         self.random = random.Random(0)
@@ -29,8 +29,8 @@ class Rider:
             face = Face(
                 320 + (100 if self.mirrored else -100) * head.real, 240 - 100 * head.imag, self.size, self.track
             )
-        steer = self.helm.update(face, None if face else "no face", self.now, Controls(**controls))
-        self.stops += filter(None, [self.helm.stop])
+        steer = self.steering.update(face, None if face else "no face", self.now, SteeringInputs(**controls))
+        self.stops += filter(None, [self.steering.stop])
         return steer
 
     def hold(self, head=0, seconds=1.0, **controls):
@@ -44,13 +44,13 @@ class Rider:
     def arm(self):
         self.hold(0, 1.2)
         self.tap()
-        assert self.helm.armed
+        assert self.steering.armed
         return self
 
     def follow_prompts(self, reaches=REACHES):
         """Do as the calibration under way asks, moving smoothly, and give its outcome."""
         head = 0j
-        while progress := self.helm.report().progress:
+        while progress := self.steering.report().progress:
             head += 0.2 * ((0 if progress.returning else reaches[progress.step]) - head)
             self.frame(head)
-        return self.helm.report().outcome
+        return self.steering.report().outcome

@@ -3,8 +3,8 @@
 import math
 
 from edge import Tracker
+from edge.settings.tracking import TrackingSettings
 from edge.sources.scene import Person, Scene
-from edge.tracking.settings import TrackingSettings
 
 USER = Person(160, 115, 80, tone=0.4)
 TONES = 0.0, 0.5, 1.0

@@ -8,10 +8,10 @@ import tty
 from binascii import crc_hqx
 from typing import NamedTuple
 
-from edge.outputs.base import Update
+from edge.outputs.base import OutputUpdate
 from edge.outputs.hub import Outputs
-from edge.outputs.settings import GpioSettings, MqttSettings, PwmSettings, SerialSettings
 from edge.sample import VERSION, Face, Sample, Steer
+from edge.settings.outputs import GpioSettings, MqttSettings, PwmSettings, SerialSettings
 
 PINS = {"left": 5, "right": 6, "forward": 16, "back": 26, "valid": 22, "armed": 23, "heartbeat": 24, "led": 25}
 
@@ -35,7 +35,7 @@ def sample(seq=0, x=0.0, y=0.0, *, valid=True, armed=True, boot="a", at=0.0, fac
 
 
 def update(*arguments, fresh=True, led="armed", **fields):
-    return Update(sample(*arguments, **fields), fresh, led, time.monotonic())
+    return OutputUpdate(sample(*arguments, **fields), fresh, led, time.monotonic())
 
 
 def open_outputs(mqtt=None, gpio=None, pwm=None, serial=None, **options):

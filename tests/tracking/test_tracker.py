@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import edge
+from edge.settings.tracking import TrackingSettings
 from edge.sources.scene import Hand, Scene
-from edge.tracking.settings import TrackingSettings
 from tests.support.arrays import noise, rngs
 from tests.support.stories import USER, Story, on
 

@@ -18,8 +18,9 @@ from axe_playwright_python.sync_playwright import Axe
 from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
+from edge.daemon.status import Stop
+from edge.recording.status import RecordingStatus
 from edge.sample import Face, Steer
-from edge.service.status import RecordingStatus, Stop
 from edge.steering.report import Outcome
 from tests.support.broker import wait_for
 from tests.support.page import SAMPLE, Puppet, lost
@@ -62,16 +63,23 @@ def puppet(tmp_path):
 
 
 @pytest.fixture
-def daemon(tmp_path):
+def daemon(tmp_path, pytestconfig):
     (tmp_path / "s.toml").write_text(
         f'source = "demo"\n[steering]\narm = "auto"\n[web]\nlisten = "0"\npassword_file = "{tmp_path}/password"\n'
     )
-    command = [sys.executable, "-c", "from edge.cli import main; main()", "run", "--config", tmp_path / "s.toml"]
+    command = [sys.executable, "-m", "tests.support.demo_daemon", tmp_path, "--config", tmp_path / "s.toml"]
     with (tmp_path / "samples").open("wb") as samples, (tmp_path / "log").open("wb") as log:
-        process = subprocess.Popen(command, stdout=samples, stderr=log, env={**os.environ, "STATE_DIRECTORY": tmp_path})
+        process = subprocess.Popen(
+            command,
+            cwd=pytestconfig.rootpath,
+            stdout=samples,
+            stderr=log,
+            env={**os.environ, "STATE_DIRECTORY": tmp_path},
+        )
     try:
         process.url = wait_for(lambda: re.search(r"http://\S+/", (tmp_path / "log").read_text()))[0]
         process.password = (tmp_path / "password").read_text().strip()
+        process.go_on = lambda state: (tmp_path / state).touch()
         process.newest = lambda: json.loads((tmp_path / "samples").read_text().split("\n")[-2])
         yield process
     finally:
@@ -119,14 +127,16 @@ def test_log_in_see_the_face_calibrate_stop_and_lose_the_connection(visit, daemo
     button(page, "Calibrate").click()
     expect(page.locator("#advice")).to_contain_text("to your left")
     accessible(page)
-    expect(page.locator("#result")).to_contain_text("Calibrated.", timeout=60_000)
+    daemon.go_on("prompted")
+    expect(page.locator("#result")).to_contain_text("Calibrated.", timeout=120_000)
+    daemon.go_on("calibrated")
     expect(page.locator("#mode")).to_have_text("Armed")
     wait_for(lambda: daemon.newest()["armed"])
 
     button(page, "Stop").click()
     expect(page.locator("#mode")).to_have_text("Disarmed")
     expect(page.locator("#stops")).to_contain_text("Disarmed: a stop was requested")
-    assert not daemon.newest()["armed"]
+    wait_for(lambda: not daemon.newest()["armed"])
 
     daemon.send_signal(signal.SIGSTOP)  # as when Wi-Fi drops: nothing closes the socket
     expect(page.locator("#headline")).to_have_text("Connection lost")
@@ -255,12 +265,22 @@ def test_a_hidden_tab_shows_and_asks_for_nothing_and_resumes(visit, puppet):
         Object.defineProperty(document, "hidden", {value: hidden, configurable: true});
         document.dispatchEvent(new Event("visibilitychange"));
     }"""
+    # Hides the tab as an update arrives, and gives what the page sends until it has dealt with that update.
+    hide_at_an_update = f"""async () => {{
+        const link = (await import("./link.js")).Link.prototype, {{receive, send}} = link, sent = [];
+        await new Promise((done) => (link.receive = async function (update) {{
+            link.send = (message) => sent.push(message);
+            ({hide})(true);
+            await receive.call(this, update);
+            Object.assign(link, {{receive, send}});
+            done();
+        }}));
+        return sent;
+    }}"""
     page = visit(puppet.url)
     expect(page.locator("#picture")).to_be_visible()
-    page.evaluate(hide, True)
-    copies = puppet.copies
-    page.wait_for_timeout(400)
-    assert puppet.copies <= copies + 1 and page.locator("#picture").is_hidden()
+    assert page.evaluate(hide_at_an_update) == []
+    assert page.locator("#picture").is_hidden()
     page.evaluate(hide, False)
     expect(page.locator("#picture")).to_be_visible()
 

@@ -1,8 +1,8 @@
 import pytest
 
 from edge.errors import SettingsError
+from edge.settings.web import WebSettings, split_address
 from edge.web.password import password
-from edge.web.settings import WebSettings, split_address
 
 
 def test_each_device_makes_its_own_password_once_and_keeps_it_private(tmp_path):

@@ -15,7 +15,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from edge.errors import UnavailableError
 from edge.frame import Frame
-from edge.web.site import MOST_FROM_ONE
+from edge.web.site import MAX_CONNECTIONS_PER_ADDRESS
 from tests.support.broker import wait_for
 from tests.support.page import Puppet, update, viewer
 
@@ -50,16 +50,16 @@ def test_an_update_has_the_status_and_a_picture_with_its_mask(puppet):
     with viewer(puppet.url) as connection:
         message = update(connection)
     assert message["status"]["steering"]["mode"] == "armed"
-    assert Image.open(io.BytesIO(base64.b64decode(message["shot"]["jpeg"]))).size == (320, 240)
-    bits = np.frombuffer(base64.b64decode(message["shot"]["mask"]["bits"]), np.uint8)
+    assert Image.open(io.BytesIO(base64.b64decode(message["preview"]["jpeg"]))).size == (320, 240)
+    bits = np.frombuffer(base64.b64decode(message["preview"]["mask"]["bits"]), np.uint8)
     assert np.array_equal(np.unpackbits(bits).reshape(60, 80), puppet.mask)
 
 
 def test_without_frames_the_status_still_comes_and_no_old_picture(puppet):
     with viewer(puppet.url) as connection:
-        assert update(connection)["shot"]
+        assert update(connection)["preview"]
         puppet.frame = None
-        assert update(connection)["shot"] is None
+        assert update(connection)["preview"] is None
 
 
 def test_pictures_are_taken_only_when_asked_for(puppet):
@@ -107,7 +107,7 @@ def test_off_loopback_nothing_is_shown_or_obeyed_without_the_password(tmp_path, 
                 with pytest.raises(ConnectionClosed):
                     update(connection)
         with viewer(url, puppet.page.password_file.read_text()) as connection:
-            assert update(connection)["shot"]
+            assert update(connection)["preview"]
         assert not puppet.commands
         assert request(url, Host=f"{socket.gethostname().partition('.')[0]}.local:80").status == 200
 
@@ -133,10 +133,10 @@ def test_a_viewer_that_reads_nothing_holds_up_neither_others_nor_its_own_stop(pu
 def test_idle_connections_are_limited_and_leave_a_viewer_be(puppet, caplog):
     address = ("127.0.0.1", urlsplit(puppet.url).port)
     with viewer(puppet.url) as connection, ExitStack() as stack:
-        idle = [stack.enter_context(socket.create_connection(address, 3)) for _ in range(MOST_FROM_ONE)]
+        idle = [stack.enter_context(socket.create_connection(address, 3)) for _ in range(MAX_CONNECTIONS_PER_ADDRESS)]
         assert idle[-1].recv(1) == b""
         idle[0].sendall(b"not a request\r\n\r\n")
-        assert update(connection)["shot"]
+        assert update(connection)["preview"]
     assert not caplog.records
 
 
@@ -155,8 +155,8 @@ def test_closing_drops_viewers_and_frees_the_port(tmp_path):
 def test_the_server_is_not_loaded_until_someone_comes(tmp_path):
     script = f"""
 import sys, pathlib
-from edge.web.server import Page, Panel, WebSettings
-Page(WebSettings(listen="0"), Panel(), pathlib.Path({str(tmp_path)!r})).close()
+from edge.web.server import Page, DaemonHandle, WebSettings
+Page(WebSettings(listen="0"), DaemonHandle(), pathlib.Path({str(tmp_path)!r})).close()
 print([name for name in ("asyncio", "websockets", "PIL") if name in sys.modules])
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

@@ -4,13 +4,13 @@ A model is five float64s: the mean (r, g) and the covariance (rr, rg, gg). This 
 pixel, and it uses only the four operations that IEEE 754 makes identical on every processor.
 """
 
+from edge.kernels.sizes import MAX_MODELS
 from edge.kernels.source.language import F64, at, export, f64, inline, scratch
 
-MOST_MODELS = 8
-SYSTEM_SIZE = MOST_MODELS * MOST_MODELS
-MOST_ITERATIONS = 12
-SWEEPS = 6
-EPSILON = 0.01
+SYSTEM_SIZE = MAX_MODELS * MAX_MODELS
+MAX_ITERATIONS = 12  # of Anderson's iteration, which bounds its time
+SWEEPS = 6  # passes of `solve_mix` over every pair of models
+EPSILON = 0.01  # the iteration ends once no weight moves by more
 
 Symmetric = tuple[float, float, float]
 
@@ -75,7 +75,7 @@ def mix(past: F64, weights: F64, z: int, first: int, last: int, model: F64) -> N
 @inline
 def mean_weights(past: F64, z: int, seen: F64, precision: Symmetric, alphas: F64) -> None:
     """Eq. 27, with the means measured from the one just seen, which makes its right side zero."""
-    system, wanted = scratch(f64, SYSTEM_SIZE), scratch(f64, MOST_MODELS)
+    system, wanted = scratch(f64, SYSTEM_SIZE), scratch(f64, MAX_MODELS)
     for j in range(z):
         wanted[j] = 0.0
         for k in range(z):
@@ -93,7 +93,7 @@ def scatter_about(model: F64, seen: F64) -> Symmetric:
 @inline
 def covariance_weights(past: F64, z: int, scatter: Symmetric, precision: Symmetric, betas: F64) -> None:
     """Eq. 30."""
-    system, wanted = scratch(f64, SYSTEM_SIZE), scratch(f64, MOST_MODELS)
+    system, wanted = scratch(f64, SYSTEM_SIZE), scratch(f64, MAX_MODELS)
     for j in range(z):
         wanted[j] = trace_product(precision, covariance(at(past, 5 * j)), scatter)
         for k in range(z):
@@ -104,11 +104,11 @@ def covariance_weights(past: F64, z: int, scatter: Symmetric, precision: Symmetr
 @export
 def predict(past: F64, z: int, seen: F64, model: F64) -> int:
     """Anderson's iteration: write to `model` the mix of `past` (z, 5) that best explains the model `seen`."""
-    alphas, betas, solved = scratch(f64, MOST_MODELS), scratch(f64, MOST_MODELS), scratch(f64, MOST_MODELS)
+    alphas, betas, solved = scratch(f64, MAX_MODELS), scratch(f64, MAX_MODELS), scratch(f64, MAX_MODELS)
     for j in range(z):
         alphas[j] = betas[j] = solved[j] = 1 / z
     mix(past, betas, z, 2, 5, model)
-    for _ in range(MOST_ITERATIONS):
+    for _ in range(MAX_ITERATIONS):
         precision = inverse(covariance(model))
         mean_weights(past, z, seen, precision, alphas)
         mix(past, alphas, z, 0, 2, model)

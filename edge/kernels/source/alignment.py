@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from edge.kernels.sizes import TEMPLATE_SIDE
 from edge.kernels.source.crops import cut_crop
 from edge.kernels.source.language import (
     F64,
@@ -29,17 +30,20 @@ from edge.kernels.source.language import (
     u8,
 )
 
-SIDE, INNER = 18, 16  # the border is there for the gradient only
-CELLS, COUNT = SIDE * SIDE, INNER * INNER
+INNER = TEMPLATE_SIDE - 2  # the border is there for the gradient only
+CELLS = TEMPLATE_SIDE * TEMPLATE_SIDE
+COUNT = INNER * INNER
 # How the crop changes with each parameter, and then how it differs from the template. All are Q2 levels, within ±1024.
 X, Y, SCALE, TILT, BRIGHTNESS, CONTRAST, SLOPE_X, SLOPE_Y, DIFFERENCE, TERMS = range(10)
 PARAMETERS = DIFFERENCE
-TERMS_SIZE, SYSTEM_SIZE = TERMS * COUNT, PARAMETERS * TERMS
-MOST_CUTS = 5
+TERMS_SIZE = TERMS * COUNT
+SYSTEM_SIZE = PARAMETERS * TERMS
+MAX_CUTS = 5  # crops for one match, which bounds its time
 SETTLED = 0.3  # crop pixels. The linear model is good for a step this small, so no further crop is cut.
-# A residual of 2ⁿ Q2 levels has no weight: loosely while the window is still moving, then strictly.
-LOOSE, STRICT = 9, 7
-HEED = 0.7  # differences over two pixels understate a gradient, so a whole step would overshoot
+# A residual of 2ⁿ Q2 levels has no weight.
+LOOSE = 9  # n while the window is still moving
+STRICT = 7  # n once it is nearly there
+GAIN = 0.7  # differences over two pixels understate a gradient, so a whole step would overshoot
 DAMPING = 2000.0  # keeps a flat crop still
 
 DOWN, ACROSS = (np.indices((INNER, INNER)).reshape(2, -1) * 2 - (INNER - 1)).astype(np.int16)  # in half pixels
@@ -52,7 +56,7 @@ def inner(crop: U8, right: int, down: int, values: I16) -> None:
     """The crop less its border, shifted by a pixel at most, and less its mean of 128."""
     for row in range(INNER):
         for column in range(INNER):
-            values[row * INNER + column] = minus(i16(crop[(row + 1 + down) * SIDE + column + 1 + right]), 128)
+            values[row * INNER + column] = minus(i16(crop[(row + 1 + down) * TEMPLATE_SIDE + column + 1 + right]), 128)
 
 
 @inline
@@ -124,7 +128,7 @@ def refit(terms: I16, sizes: I16, cutoff: int, step: F64) -> None:
 
 
 @inline
-def misfit(sizes: I16) -> float:
+def median_residual(sizes: I16) -> float:
     """About the median residual over the face, in levels: it grows when the face turns, but not for a hand."""
     under, taper, whole, low, high = scratch(i16, COUNT), scratch(i16, COUNT), 0, 0, 128
     for i in range(COUNT):
@@ -139,7 +143,7 @@ def misfit(sizes: I16) -> float:
 
 
 @inline
-def likeness(wanted: I16, seen: I16) -> int:
+def correlation(wanted: I16, seen: I16) -> int:
     """The correlation of two crops over the face, in Q16."""
     a, b, weights = scratch(i16, COUNT), scratch(i16, COUNT), scratch(i16, COUNT)
     for i in range(COUNT):
@@ -158,12 +162,12 @@ def is_settled(step: F64) -> bool:
 
 @export
 def align(frame: I64, template: U8, window: F64) -> int:
-    """Move `window` onto what `template` shows. Returns their `likeness`, and writes their `misfit` after it."""
+    """Move `window` onto what `template` shows. Returns the `correlation`; `median_residual` goes after `window`."""
     crop, wanted, seen = scratch(u8, CELLS), scratch(i16, COUNT), scratch(i16, COUNT)
     terms, sizes, step = scratch(i16, TERMS_SIZE), scratch(i16, COUNT), scratch(f64, PARAMETERS)
     inner(template, 0, 0, wanted)
-    for _ in range(MOST_CUTS):
-        cut_crop(frame, window, SIDE, crop)
+    for _ in range(MAX_CUTS):
+        cut_crop(frame, window, TEMPLATE_SIDE, crop)
         inner(crop, 0, 0, seen)
         linearise(template, crop, wanted, seen, terms)
         for term in range(PARAMETERS):
@@ -172,13 +176,13 @@ def align(frame: I64, template: U8, window: F64) -> int:
         refit(terms, sizes, LOOSE, step)
         if max(abs(step[X]), abs(step[Y])) < 2 * SETTLED:
             refit(terms, sizes, STRICT, step)
-        x, y = HEED * step[X] / SIDE, HEED * step[Y] / SIDE
-        scale, tilt = 1 + HEED * step[SCALE] / 8, HEED * step[TILT] / 8
+        x, y = GAIN * step[X] / TEMPLATE_SIDE, GAIN * step[Y] / TEMPLATE_SIDE
+        scale, tilt = 1 + GAIN * step[SCALE] / 8, GAIN * step[TILT] / 8
         across, down = window[2], window[3]
         window[0] += across * x - down * y
         window[1] += down * x + across * y
         window[2], window[3] = across * scale - down * tilt, down * scale + across * tilt
         if is_settled(step):
             break
-    window[4] = misfit(sizes)
-    return likeness(wanted, seen)
+    window[4] = median_residual(sizes)
+    return correlation(wanted, seen)

@@ -17,11 +17,12 @@ from edge.kernels.source.language import (
 
 # The fields of a run. It covers START up to, not including, END. ROOT is the first run of its blob, and that run's
 # SLOT holds first the blob's area and then its rank.
-ROW, START, END, ROOT, SLOT, RUN_SIZE = 0, 1, 2, 3, 4, 5
+ROW, START, END, ROOT, SLOT, RUN_SIZE = range(6)
 # The fields of a blob, in cells: the sums of 1, x, y, x², xy and y², its box (ends excluded) and its first run.
 AREA, X, Y, XX, XY, YY, LEFT, TOP, RIGHT, BOTTOM, FIRST_RUN, BLOB_SIZE = range(12)
 UNRANKED = -1
-PIECE, PADDED_PIECE = 512, 520
+PIECE = 512  # cells of a row whose edges are marked at a time, on the stack
+PADDED_PIECE = PIECE + 8  # edges are read eight at a time
 
 
 @export
@@ -113,7 +114,7 @@ def label(mask: U8, columns: int, rows: int, runs: I32) -> int:
 
 
 @inline
-def rank(runs: I32, count: int, least_area: int, most: int, blobs: I64) -> int:
+def rank(runs: I32, count: int, min_area: int, max_count: int, blobs: I64) -> int:
     """List the largest blobs' areas and first runs, the earlier first among equals, and mark each root's rank."""
     for run in range(count):
         own = at(runs, run * RUN_SIZE)
@@ -123,24 +124,24 @@ def rank(runs: I32, count: int, least_area: int, most: int, blobs: I64) -> int:
     for run in range(count):
         area, place = runs[run * RUN_SIZE + SLOT], found
         runs[run * RUN_SIZE + SLOT] = UNRANKED
-        if area >= least_area:
+        if area >= min_area:
             while place and blobs[(place - 1) * BLOB_SIZE + AREA] < area:
                 place -= 1
-                if place + 1 < most:
+                if place + 1 < max_count:
                     blobs[(place + 1) * BLOB_SIZE + AREA] = blobs[place * BLOB_SIZE + AREA]
                     blobs[(place + 1) * BLOB_SIZE + FIRST_RUN] = blobs[place * BLOB_SIZE + FIRST_RUN]
-            if place < most:
+            if place < max_count:
                 blobs[place * BLOB_SIZE + AREA], blobs[place * BLOB_SIZE + FIRST_RUN] = area, run
-                found = min(found + 1, most)
+                found = min(found + 1, max_count)
     for place in range(found):
         runs[blobs[place * BLOB_SIZE + FIRST_RUN] * RUN_SIZE + SLOT] = place
     return found
 
 
 @export
-def measure(runs: I32, count: int, least_area: int, most: int, blobs: I64) -> int:
-    """Fill `blobs` with the `most` largest of at least `least_area` (1 or more) cells, and return their number."""
-    found = rank(runs, count, least_area, most, blobs)
+def measure(runs: I32, count: int, min_area: int, max_count: int, blobs: I64) -> int:
+    """Fill `blobs` with the `max_count` largest of at least `min_area` (1 or more) cells, and return their number."""
+    found = rank(runs, count, min_area, max_count, blobs)
     for place in range(found):
         blob = at(blobs, place * BLOB_SIZE)
         first = at(runs, blob[FIRST_RUN] * RUN_SIZE)

@@ -1,5 +1,6 @@
 """Per-pixel work in Bergasa's rg plane: histogram, moments and the Gaussian classifier."""
 
+from edge.kernels.sizes import RG_BINS, RG_BITS
 from edge.kernels.source.language import (
     I16,
     I32,
@@ -21,9 +22,6 @@ from edge.kernels.source.language import (
 )
 from edge.kernels.source.reading import CHUNK
 
-BINS = 50
-RG_BITS = 10
-
 
 @inline
 def share(part: int, whole: int) -> int:
@@ -38,29 +36,29 @@ def share(part: int, whole: int) -> int:
 
 
 @inline
-def chromaticity(red: U8, plane: int, mask: U8, count: int, darkest: int, r: I16, g: I16, light: I16) -> None:
-    """Eq. 1 in Q10, and R+G+B. All three are 0 for a cell outside the mask or below `darkest`, which is at least 1."""
+def chromaticity(red: U8, plane: int, mask: U8, count: int, min_brightness: int, r: I16, g: I16, light: I16) -> None:
+    """Eq. 1 in Q10, and R+G+B. All three are 0 for a cell outside the mask or below `min_brightness` (1 or more)."""
     green, blue = at(red, plane), at(red, 2 * plane)
     for i in range(count):
         total = plus(plus(i16(red[i]), green[i]), blue[i])
-        used = (mask[i] != 0) & (total >= i16(darkest))
+        used = (mask[i] != 0) & (total >= i16(min_brightness))
         r[i], g[i] = times(share(red[i], total), used), times(share(green[i], total), used)
         light[i] = times(total, used)
 
 
 @export
-def rg_histogram(grid: U8, mask: U8, cells: int, darkest: int, histogram: I32) -> int:
-    """Eqs. 8 and 9: count the masked cells into `histogram` (BINS of r, BINS of g)."""
+def rg_histogram(grid: U8, mask: U8, cells: int, min_brightness: int, histogram: I32) -> int:
+    """Eqs. 8 and 9: count the masked cells into `histogram` (RG_BINS of r, RG_BINS of g)."""
     r, g, light = scratch(i16, CHUNK), scratch(i16, CHUNK), scratch(i16, CHUNK)
-    for i in range(BINS * BINS):
+    for i in range(RG_BINS * RG_BINS):
         histogram[i] = 0
     for start in range(0, cells, CHUNK):
         count = min(CHUNK, cells - start)
         if any_set(at(mask, start), count):
-            chromaticity(at(grid, start), cells, at(mask, start), count, darkest, r, g, light)
+            chromaticity(at(grid, start), cells, at(mask, start), count, min_brightness, r, g, light)
             for i in range(count):
                 if light[i]:
-                    histogram[(r[i] * BINS >> RG_BITS) * BINS + (g[i] * BINS >> RG_BITS)] += 1
+                    histogram[(r[i] * RG_BINS >> RG_BITS) * RG_BINS + (g[i] * RG_BINS >> RG_BITS)] += 1
     return 0
 
 
@@ -73,7 +71,7 @@ def any_set(mask: U8, count: int) -> bool:
 
 
 @export
-def rg_moments(grid: U8, mask: U8, cells: int, darkest: int, sums: I64) -> int:
+def rg_moments(grid: U8, mask: U8, cells: int, min_brightness: int, sums: I64) -> int:
     """Over the masked cells, `sums` of 1, r, g, r², rg, g² (r and g in Q10) and R+G+B."""
     r, g, light, used = scratch(i16, CHUNK), scratch(i16, CHUNK), scratch(i16, CHUNK), scratch(i16, CHUNK)
     for i in range(7):
@@ -81,7 +79,7 @@ def rg_moments(grid: U8, mask: U8, cells: int, darkest: int, sums: I64) -> int:
     for start in range(0, cells, CHUNK):
         count = min(CHUNK, cells - start)
         if any_set(at(mask, start), count):
-            chromaticity(at(grid, start), cells, at(mask, start), count, darkest, r, g, light)
+            chromaticity(at(grid, start), cells, at(mask, start), count, min_brightness, r, g, light)
             for i in range(count):
                 used[i] = light[i] != 0
             sums[0] += dot(used, used, count)
@@ -110,11 +108,11 @@ def classify(grid: U8, cells: int, test: I16, mask: U8) -> int:
     """
     green, blue = at(grid, cells), at(grid, 2 * cells)
     u_red, u_green, u_blue, v_red, v_green, v_blue = test[0], test[1], test[2], test[3], test[4], test[5]
-    radius, darkest = test[6], test[7]
+    radius, min_brightness = test[6], test[7]
     for i in range(cells):
         r, g, b = i16(grid[i]), i16(green[i]), i16(blue[i])
         total = plus(plus(r, g), b)
         u, v = linear_form(r, g, b, u_red, u_green, u_blue), linear_form(r, g, b, v_red, v_green, v_blue)
         t = high_product(shift_left(total, 5), radius)
-        mask[i] = (plus(times(i32(u), u), times(i32(v), v)) <= times(i32(t), t)) & (total >= darkest)
+        mask[i] = (plus(times(i32(u), u), times(i32(v), v)) <= times(i32(t), t)) & (total >= min_brightness)
     return 0

@@ -1,19 +1,20 @@
 """Vector quantisation of the rg histogram (Bergasa, sections 2.1 to 2.3). Positions are Q8 bins."""
 
-from edge.kernels.source.chroma import BINS
+from edge.kernels.sizes import MAX_CLASSES, RG_BINS
 from edge.kernels.source.language import I32, I64, U8, at, export, i32, inline, scratch
 
 DRAWS = 256  # the size of the training subset
 SHUFFLE = 157  # odd and near DRAWS/φ, so successive draws lie far apart
-MOST_ROUNDS = 10
+MAX_ROUNDS = 10
 SETTLED = 8  # Q8 bins
-MOST_CLASSES = 16
-ALL_BINS, SUBSET_SIZE, CENTRES_SIZE = BINS * BINS, 2 * DRAWS, 2 * MOST_CLASSES
+ALL_BINS = RG_BINS * RG_BINS
+SUBSET_SIZE = 2 * DRAWS
+CENTRES_SIZE = 2 * MAX_CLASSES
 
 
 @inline
 def bin_position(index: int) -> tuple[int, int]:
-    return (index // BINS << 8) + 128, (index % BINS << 8) + 128
+    return (index // RG_BINS << 8) + 128, (index % RG_BINS << 8) + 128
 
 
 @inline
@@ -64,9 +65,9 @@ def draw_subset(histogram: I32, subset: I32) -> None:
 @export
 def compete(histogram: I32, classes: int, centres: I32) -> int:
     """Eq. 13: move each draw's winner towards it, by a step that decays, until a round moves no centre."""
-    subset, wins, before = scratch(i32, SUBSET_SIZE), scratch(i32, MOST_CLASSES), scratch(i32, CENTRES_SIZE)
+    subset, wins, before = scratch(i32, SUBSET_SIZE), scratch(i32, MAX_CLASSES), scratch(i32, CENTRES_SIZE)
     draw_subset(histogram, subset)
-    for rounds in range(MOST_ROUNDS):
+    for rounds in range(MAX_ROUNDS):
         for k in range(classes):
             wins[k] = wins[k] // 2 if rounds else 1  # halved, so that the first, misplaced draws fade
             before[2 * k], before[2 * k + 1] = centres[2 * k], centres[2 * k + 1]

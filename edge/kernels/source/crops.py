@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from edge.kernels.sizes import MAX_SIDE
 from edge.kernels.source.language import (
     F64,
     I16,
@@ -26,11 +27,11 @@ from edge.kernels.source.language import (
 from edge.kernels.source.reading import BLACK, FIRST_PLANE, HALVED, HEIGHT, SECOND_PLANE, THIRD_PLANE, WIDTH, Y_GAIN
 
 TAPS = 3  # each crop pixel is the sum of TAPS × TAPS frame pixels
-MAX_SIDE = 48
-MAX_OFFSETS, MAX_CELLS = MAX_SIDE * TAPS * TAPS, MAX_SIDE * MAX_SIDE
+MAX_OFFSETS = MAX_SIDE * TAPS * TAPS
+MAX_CELLS = MAX_SIDE * MAX_SIDE
 # ln(luma + 8) in Q10 for each sum. The 8 keeps noise near black from looking like contrast.
 LOG_Q10 = np.round(1024 * np.log(np.arange(255 * TAPS * TAPS + 1) / TAPS**2 + 8)).astype(np.int16)
-LEAST_SPREAD_Q10 = 32
+MIN_SPREAD_Q10 = 32
 LEVELS_PER_SPREAD = 32
 
 
@@ -92,7 +93,7 @@ def normalise(logs: I16, side: int, crop: U8) -> None:
             squares += value * value
     count = (side - side // 4 * 2) ** 2
     spread = int(math.sqrt(squares * count - total * total)) // count
-    mean, gain = total // count, (LEVELS_PER_SPREAD << 12) // (spread + LEAST_SPREAD_Q10)
+    mean, gain = total // count, (LEVELS_PER_SPREAD << 12) // (spread + MIN_SPREAD_Q10)
     for i in range(side * side):
         crop[i] = min(
             max(shift_right(plus(times(i32(logs[i]), gain), (128 << 12) - mean * gain), 12), i32(0)), i32(255)

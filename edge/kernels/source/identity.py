@@ -2,6 +2,7 @@
 
 import math
 
+from edge.kernels.sizes import MAX_LISTED_BLOBS
 from edge.kernels.source.blobs import AREA, BLOB_SIZE, BOTTOM, LEFT, RIGHT, TOP, XX, XY, YY, X, Y, measure
 from edge.kernels.source.language import I32, I64, at, export, f64, i64, inline, scratch
 
@@ -9,9 +10,9 @@ from edge.kernels.source.language import I32, I64, at, export, f64, i64, inline,
 ID, CENTRE_X, CENTRE_Y, PIXELS, BOX_X, BOX_Y, BOX_WIDTH, BOX_HEIGHT, ANGLE, SIZE = range(10)
 # A list is the last id given out and the number of descriptions, and then those.
 LAST_ID, LENGTH, HEADER = range(3)
-MOST = 16
-MOMENTS_SIZE, DESCRIPTIONS_SIZE = MOST * BLOB_SIZE, MOST * SIZE
-LEAST_OVERLAP = 0.1
+MOMENTS_SIZE = MAX_LISTED_BLOBS * BLOB_SIZE
+DESCRIPTIONS_SIZE = MAX_LISTED_BLOBS * SIZE
+MIN_OVERLAP = 0.1  # intersection over union above which a blob may take over an id
 
 
 @inline
@@ -47,17 +48,17 @@ def overlap(a: I64, b: I64) -> float:
 
 
 @export
-def update_list(runs: I32, count: int, least_area: int, most: int, step: int, listed: I64) -> int:
-    """Replace the list by the `most` largest blobs, and return their number.
+def update_list(runs: I32, count: int, min_area: int, max_count: int, step: int, listed: I64) -> int:
+    """Replace the list by the `max_count` largest blobs, and return their number.
 
     Each takes the id of the listed blob that it overlaps best, the larger choosing first, or else a new one.
     """
     moments, old = scratch(i64, MOMENTS_SIZE), scratch(i64, DESCRIPTIONS_SIZE)
     for i in range(listed[LENGTH] * SIZE):
         old[i] = listed[HEADER + i]
-    found = measure(runs, count, least_area, most, moments)
+    found = measure(runs, count, min_area, max_count, moments)
     for place in range(found):
-        new, best, greatest = at(listed, HEADER + place * SIZE), -1, LEAST_OVERLAP
+        new, best, greatest = at(listed, HEADER + place * SIZE), -1, MIN_OVERLAP
         describe(at(moments, place * BLOB_SIZE), step, new)
         for other in range(listed[LENGTH]):
             share = overlap(new, at(old, other * SIZE))

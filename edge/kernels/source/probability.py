@@ -5,6 +5,7 @@ A level is a probability in 255ths.
 
 import math
 
+from edge.kernels.sizes import SPDH_BINS, VALLEY_FEATURES
 from edge.kernels.source.language import (
     F32,
     F64,
@@ -23,11 +24,11 @@ from edge.kernels.source.language import (
 )
 
 CHUNK = 256
-LEVELS, BINS, FEATURES = 256, 64, 13
+LEVELS = 256  # of probability: one byte
 SMOOTHING = 2  # bins either side in the mean filter
 SUMS = 5  # pixels, R, G, B and R² + G² + B²
 LEVEL_SUMS = LEVELS * SUMS
-LEAST_HEIGHT = 1e-4  # as a share of the highest bin: keeps the ratios of heights finite
+MIN_HEIGHT = 1e-4  # as a share of the highest bin: keeps the ratios of heights finite
 
 
 @inline
@@ -73,8 +74,11 @@ def standardised_count(by_level: I64, peak: int, x: int) -> float:
     """
     start, end = x * (peak + 1), (x + 1) * (peak + 1)
     count = red = green = blue = squares = 0.0
-    for level in range(start // BINS, (end - 1) // BINS + 1):
-        share, sums = (min(end, (level + 1) * BINS) - max(start, level * BINS)) / BINS, at(by_level, level * SUMS)
+    for level in range(start // SPDH_BINS, (end - 1) // SPDH_BINS + 1):
+        share, sums = (
+            (min(end, (level + 1) * SPDH_BINS) - max(start, level * SPDH_BINS)) / SPDH_BINS,
+            at(by_level, level * SUMS),
+        )
         count, squares = count + share * sums[0], squares + share * sums[4]
         red, green, blue = red + share * sums[1], green + share * sums[2], blue + share * sums[3]
     if not count:
@@ -85,17 +89,17 @@ def standardised_count(by_level: I64, peak: int, x: int) -> float:
 
 @export
 def distribution(rgb: U8, levels: U8, cells: int, heights: F64) -> int:
-    """Fill `heights` (BINS) with the smoothed SPDH, and return the highest level, by which eq. 3 divides."""
+    """Fill `heights` (SPDH_BINS) with the smoothed SPDH, and return the highest level, by which eq. 3 divides."""
     by_level = scratch(i64, LEVEL_SUMS)
     sum_levels(rgb, levels, cells, by_level)
     peak = LEVELS - 1
     while peak and not by_level[peak * SUMS]:
         peak -= 1
-    for x in range(BINS):
+    for x in range(SPDH_BINS):
         heights[x] = 0.0
-    for x in range(BINS):
+    for x in range(SPDH_BINS):
         share = standardised_count(by_level, peak, x) / (2 * SMOOTHING + 1)
-        for near in range(max(x - SMOOTHING, 0), min(x + SMOOTHING + 1, BINS)):
+        for near in range(max(x - SMOOTHING, 0), min(x + SMOOTHING + 1, SPDH_BINS)):
             heights[near] += share
     return peak
 
@@ -121,12 +125,12 @@ def descend(heights: F64, x: int) -> int:
 
 @export
 def candidates(heights: F64, features: F32) -> int:
-    """Fill `features` (BINS/2, FEATURES) with t1 to t13 of each valley from right to left, and return their number."""
+    """Fill `features` with t1 to t13 of each valley from right to left, and return their number."""
     highest = total = 0.0
-    for x in range(BINS):
+    for x in range(SPDH_BINS):
         highest = max(highest, heights[x])
         total += heights[x]
-    count, summit = 0, climb(heights, BINS - 1)
+    count, summit = 0, climb(heights, SPDH_BINS - 1)
     valley = descend(heights, summit)
     while valley:
         next_summit = climb(heights, valley)
@@ -134,22 +138,22 @@ def candidates(heights: F64, features: F32) -> int:
         h_valley, h_next_valley = heights[valley] / highest, heights[next_valley] / highest
         h_summit, h_next_summit = heights[summit] / highest, heights[next_summit] / highest
         area = h_right = 0.0
-        for x in range(valley, BINS):
+        for x in range(valley, SPDH_BINS):
             area += heights[x]
             h_right = max(h_right, heights[x] / highest)
-        t = at(features, count * FEATURES)
-        t[0] = valley / BINS
-        t[1] = (summit - valley) / BINS
+        t = at(features, count * VALLEY_FEATURES)
+        t[0] = valley / SPDH_BINS
+        t[1] = (summit - valley) / SPDH_BINS
         t[2] = (summit - valley) / (summit - next_summit)
-        t[3] = h_next_summit / max(h_summit, LEAST_HEIGHT)
-        t[4] = h_valley / max(h_summit, LEAST_HEIGHT)
+        t[3] = h_next_summit / max(h_summit, MIN_HEIGHT)
+        t[4] = h_valley / max(h_summit, MIN_HEIGHT)
         t[5] = h_valley
         t[6] = h_summit
-        t[7] = (h_summit - h_valley) * BINS / (summit - valley)
+        t[7] = (h_summit - h_valley) * SPDH_BINS / (summit - valley)
         t[8] = area / total
-        t[9] = (valley - next_valley) / BINS
-        t[10] = h_next_valley / max(h_valley, LEAST_HEIGHT)
-        t[11] = (h_valley - h_next_valley) * BINS / (valley - next_valley)
+        t[9] = (valley - next_valley) / SPDH_BINS
+        t[10] = h_next_valley / max(h_valley, MIN_HEIGHT)
+        t[11] = (h_valley - h_next_valley) * SPDH_BINS / (valley - next_valley)
         t[12] = h_right
         count, summit, valley = count + 1, next_summit, next_valley
     return count
@@ -158,7 +162,7 @@ def candidates(heights: F64, features: F32) -> int:
 @export
 def upper_limit(heights: F64) -> int:
     """Section 3.2: the bin as far left of the rightmost summit as its right side takes to fall to 0.4 of it."""
-    summit = right = climb(heights, BINS - 1)
-    while right < BINS and heights[right] > 0.4 * heights[summit]:
+    summit = right = climb(heights, SPDH_BINS - 1)
+    while right < SPDH_BINS and heights[right] > 0.4 * heights[summit]:
         right += 1
     return max(2 * summit - right, 0)

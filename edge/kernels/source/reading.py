@@ -19,10 +19,11 @@ from edge.kernels.source.language import (
 )
 
 # The fields of `Frame.layout`. Each plane has an address, a row stride and a column stride.
-WIDTH, HEIGHT, HALVED, FIRST_PLANE, SECOND_PLANE, THIRD_PLANE = 0, 1, 2, 3, 6, 9
-BLACK, Y_GAIN, V_RED, U_GREEN, V_GREEN, U_BLUE = 12, 13, 14, 15, 16, 17
-CHUNK = 256
-CACHE_LINE = 64
+WIDTH, HEIGHT, HALVED = range(3)
+FIRST_PLANE, SECOND_PLANE, THIRD_PLANE = range(3, 12, 3)
+BLACK, Y_GAIN, V_RED, U_GREEN, V_GREEN, U_BLUE = range(12, 18)
+CHUNK = 256  # pixels converted at a time, in stack buffers that stay in the cache
+CACHE_LINE = 64  # bytes
 
 
 @inline

@@ -97,7 +97,7 @@ function play({ sample, steering }) {
   if (practice) element("target").setAttribute("r", TRAVEL * practice.radius);
 }
 
-function show({ status: latest, shot }) {
+function show({ status: latest, preview }) {
   status = latest;
   const { sample, steering, recording } = status;
   const { mode } = steering;
@@ -116,8 +116,8 @@ function show({ status: latest, shot }) {
     outcome = steering.outcome?.message;
   } else if (mode === "armed") write("result", "");
 
-  if (shot) {
-    draw(element("picture"), shot, status.mirrored);
+  if (preview) {
+    draw(element("picture"), preview, status.mirrored);
     element("picture").hidden = false;
     element("blank").hidden = true;
   } else blank("No picture");
@@ -125,7 +125,7 @@ function show({ status: latest, shot }) {
   play(status);
   const seen = sample?.valid && !stuck;
   if (seen && practice?.target) tell(practice.target.name, `${practice.title}. Hold the dot in the ring. Nothing is driven.`, practice.held);
-  else tell(...words.describe(status, shot?.hints ?? []), steering.progress?.held);
+  else tell(...words.describe(status, preview?.hints ?? []), steering.progress?.held);
   place("dot", !stuck && steering.stick);
   write("stick", stuck ? "Joystick" : `Joystick: ${words.direction(steering.stick)}`);
 
@@ -178,7 +178,7 @@ function refused(wait) {
 
 const link = new Link({
   opened: () => stopping && link.send("disarm"),
-  prepare: async ({ shot }) => shot && (shot.bitmap = await decode(shot)),
+  prepare: async ({ preview }) => preview && (preview.bitmap = await decode(preview)),
   show,
   lost,
   refused,

@@ -6,7 +6,7 @@ const bytes = (base64) => Uint8Array.from(atob(base64), (letter) => letter.charC
 const stencil = document.createElement("canvas");
 const hatching = document.createElement("canvas");
 
-export const decode = (shot) => createImageBitmap(new Blob([bytes(shot.jpeg)], { type: "image/jpeg" }));
+export const decode = (preview) => createImageBitmap(new Blob([bytes(preview.jpeg)], { type: "image/jpeg" }));
 
 export function draw(canvas, { bitmap, mask, sample, zone }, mirrored) {
   const { width, height, face, blobs } = sample;

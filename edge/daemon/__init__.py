@@ -1,0 +1,1 @@
+"""The running daemon: its loop, status, control socket and log."""

@@ -1,0 +1,112 @@
+"""What the daemon does around each sample: commands, the watchdog, stored files, the status and the page's picture."""
+
+import os
+import threading
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from edge.daemon.handle import DaemonHandle, TrackedFrame
+from edge.daemon.history import History
+from edge.daemon.notify import Watchdog
+from edge.daemon.profile_store import ProfileStore
+from edge.daemon.status import Status
+from edge.outputs.hub import Outputs
+from edge.pipeline import Pipeline, Setup
+from edge.sample import Sample
+from edge.settings.loader import Settings
+from edge.settings.paths import typed_path
+from edge.sources.base import Capture, Source
+from edge.steering.report import Report, Request
+from edge.steering.steering import SteeringInputs
+
+if TYPE_CHECKING:
+    from edge.recording.writer import Recorder
+
+
+class Bookkeeping:
+    """Only the loop's thread calls it, and only `close` waits for the disk or a viewer. Other threads use `handle`."""
+
+    def __init__(self, settings: Settings, source: Source, state: Path) -> None:
+        self._settings, self._source, self._state = settings, source, state
+        # Trying a clip or the demo must not replace the calibration for the camera.
+        default = state / ("calibration.json" if source.sensor else "trial-calibration.json")
+        self.profiles = ProfileStore(typed_path(settings.steering.profile or default))
+        self.watchdog = Watchdog()
+        self.handle = DaemonHandle(self._status)
+        #: Whose health the status shows. They open last and close first, so there are none at the start.
+        self.outputs: Outputs | None = None
+        self._history = History()
+        self._recorder: Recorder | None = None
+        self._unacknowledged: list[threading.Event] = []
+
+    def take_requests(self) -> tuple[Request, ...]:
+        """Of the commands that have come, obey those that steering has no part in, and return the rest."""
+        requests: list[Request] = []
+        for command, obeyed in self.handle.commands():
+            self._unacknowledged.append(obeyed)
+            if command == "end recording":
+                requests = [request for request in requests if request != "record"]
+                self.end_recording("ended on request")
+            elif command != "record" or not (self._recorder and self._recorder.running):
+                requests.append(command)
+        return tuple(requests)
+
+    def acknowledge(self) -> None:
+        """Tell the senders of those commands that the status now shows their effect."""
+        while self._unacknowledged:
+            self._unacknowledged.pop().set()
+
+    def note(
+        self, pipeline: Pipeline, capture: Capture, inputs: SteeringInputs, sample: Sample, report: Report
+    ) -> None:
+        """Pass a step that has been published to everything that follows the loop."""
+        now = time.monotonic()
+        self.watchdog.feed(now)
+        self.profiles.keep(pipeline.steering.profile)
+        latency = now - capture.timestamp if pipeline.fresh else None
+        self._history.note(sample, report, pipeline.steering.stop, now, latency)
+        if self._recorder:
+            self._recorder.add(capture, inputs, sample)
+        if capture.frame and pipeline.fresh:
+            self._source.meter(capture.frame, sample)
+            if self.handle.watched:
+                mask = None if pipeline.mask is None else pipeline.mask.copy()
+                self.handle.show(TrackedFrame(capture.frame.copy(), mask, sample, report))
+
+    def begin_recording(self, setup: Setup, path: Path | None) -> None:
+        from edge.recording.writer import Recorder  # it loads FFmpeg, which most runs never need
+
+        settings = self._settings
+        folder = typed_path(settings.record.folder or self._state / "recordings")
+        path = path or folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{setup.boot}.skintrack"
+        self._recorder = Recorder(path.absolute(), setup, settings.camera, settings.record.max_megabytes)
+
+    def end_recording(self, reason: str) -> None:
+        if self._recorder:
+            self._recorder.end(reason)
+
+    def close(self) -> None:
+        """Wait until the calibration and the recording are written."""
+        self.profiles.close()
+        if self._recorder:
+            self._recorder.close()
+
+    def _status(self) -> Status:
+        status = self._history.status()
+        steering = self.profiles.amend(status.steering)
+        if self._source.fault and steering.mode == "uncalibrated":  # it may fit the camera, once there is one
+            steering = replace(steering, advice="Waiting for the camera.")
+        return replace(
+            status,
+            name=self._settings.mqtt.name,
+            pid=os.getpid(),
+            view=self._source.view,
+            mirrored=self._source.mirrored,
+            fault=self._source.fault,
+            outputs=self.outputs.health() if self.outputs else {},
+            steering=steering,
+            recording=self._recorder.status() if self._recorder else None,
+        )

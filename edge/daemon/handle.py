@@ -1,0 +1,73 @@
+"""Where other threads meet the loop. Nothing here makes the loop wait, and nothing here can arm."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+
+from edge.daemon.status import Status
+from edge.errors import InputError, UnavailableError
+from edge.sample import Sample
+from edge.steering.report import Report
+
+if TYPE_CHECKING:
+    from edge.frame import Frame, Pixels
+
+Command = Literal["disarm", "calibrate", "practice", "record", "end recording"]
+COMMANDS: tuple[Command, ...] = get_args(Command)
+COMMAND_TIMEOUT_S = 20.0  # long, since beginning a recording loads a codec
+
+
+class TrackedFrame(NamedTuple):
+    """A frame in memory of its own, with what was found in it."""
+
+    frame: "Frame"
+    mask: "Pixels | None"  # small, 0 or 1, covering the frame
+    sample: Sample
+    steering: Report
+
+
+class DaemonHandle:
+    """The daemon as the page and the control socket see it. Any thread may use it.
+
+    Parameters:
+        status: makes a snapshot.
+    """
+
+    def __init__(self, status: Callable[[], Status] = Status) -> None:
+        self.status = status
+        #: Whether someone waits for a picture. The loop copies a frame only then.
+        self.watched = False
+        self._commands: deque[tuple[Command, threading.Event]] = deque()
+        self._picture: TrackedFrame | None = None
+        self._shown = threading.Condition()
+
+    def send(self, command: str) -> threading.Event:
+        """Have the loop obey one of `COMMANDS` in its next step. The event is set once the status shows it."""
+        if command not in COMMANDS:
+            raise InputError(f"the command must be one of {', '.join(COMMANDS)}")
+        obeyed = threading.Event()
+        self._commands.append((command, obeyed))
+        return obeyed
+
+    def ask(self, command: str = "status") -> Status:
+        """The status after `command` has been obeyed."""
+        if command != "status" and not self.send(command).wait(COMMAND_TIMEOUT_S):
+            raise UnavailableError("skintrack's loop does not respond")
+        return self.status()
+
+    def picture(self, timeout: float) -> TrackedFrame | None:
+        """Wait for the next frame. None if it does not come within `timeout` seconds."""
+        with self._shown:
+            last, self.watched = self._picture, True
+            return self._picture if self._shown.wait_for(lambda: self._picture is not last, timeout) else None
+
+    def commands(self) -> list[tuple[Command, threading.Event]]:
+        """For the loop: take the commands that have come, oldest first, each with the event to set."""
+        return [self._commands.popleft() for _ in range(len(self._commands))]
+
+    def show(self, picture: TrackedFrame) -> None:
+        """For the loop: hand a picture to all who wait."""
+        with self._shown:
+            self._picture, self.watched = picture, False
+            self._shown.notify_all()

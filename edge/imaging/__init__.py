@@ -1,0 +1,1 @@
+"""Pictures for people: reading photos, and drawing overlays, plots and annotated clips."""

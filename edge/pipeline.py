@@ -1,0 +1,70 @@
+"""Tracker and steering as one pure step. It has no clock, thread or device, so a recording replays exactly."""
+
+from collections import deque
+
+from msgspec import Struct
+
+from edge.frame import Frame, Pixels
+from edge.sample import Sample
+from edge.settings.steering import SteeringSettings
+from edge.settings.tracking import TrackingSettings
+from edge.sources.base import Capture
+from edge.steering.profile import Profile
+from edge.steering.steering import Steering, SteeringInputs
+from edge.tracking.tracker import Tracker
+
+_RECENT_FRAMES = 8  # frames; a stuck camera may hand out each of its buffers in turn
+_BLACK = 16  # levels at or beyond which video may be clipped, and so free of noise
+_WHITE = 235
+
+
+class Setup(Struct, frozen=True):
+    """All that a pipeline starts from. Recordings store its values, so it must never hold a secret."""
+
+    boot: str
+    view: str
+    mirrored: bool
+    sensor: bool
+    tracking: TrackingSettings
+    steering: SteeringSettings
+    profile: Profile | None = None
+    profile_fault: str | None = None
+    halted: bool = False  # whether a stop was asked for, which holds back self-arming
+
+
+class Pipeline:
+    """Starts disarmed and searching."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.steering = Steering(setup.steering, setup.view, setup.mirrored, setup.profile, setup.profile_fault)
+        self.steering.halted = setup.halted
+        self._tracker = Tracker(setup.tracking, boot=setup.boot)
+        self._recent: deque[bytes] = deque(maxlen=_RECENT_FRAMES)
+        #: Whether the last step processed a new picture.
+        self.fresh = False
+
+    @property
+    def mask(self) -> Pixels | None:
+        """The skin in the last step's frame. The next step overwrites it."""
+        return self._tracker.mask if self.fresh else None
+
+    def step(self, capture: Capture, inputs: SteeringInputs) -> Sample:
+        """The sample for one capture, with the capture's timestamp as its time."""
+        frame, timestamp = capture
+        if frame is None or (self.setup.sensor and self._repeats(frame)):
+            self.fresh, sample = False, self._tracker.skip(timestamp, "no frame" if frame is None else "frozen")
+        else:
+            self.fresh, sample = True, self._tracker.update(frame, timestamp)
+        sample.steer = self.steering.update(sample.face, sample.reason, timestamp, inputs)
+        sample.armed = self.steering.armed
+        return sample
+
+    def _repeats(self, frame: Frame) -> bool:
+        """A sensor's noise changes some pixel of four rows in every frame, unless all of them are clipped."""
+        pixels = frame.planes[0][frame.height // 8 :: frame.height // 4 or 1, :: frame.width // 160 or 1]
+        fingerprint = pixels.tobytes()
+        if fingerprint not in self._recent:
+            self._recent.append(fingerprint)
+            return False
+        return bool(((pixels > _BLACK) & (pixels < _WHITE)).any())

@@ -1,0 +1,1 @@
+"""Recordings: their file format, the writer and the replay."""

@@ -1,0 +1,1 @@
+"""The Pi around the daemon: its boot partition, config.txt and the doctor."""

@@ -1,0 +1,71 @@
+"""`serve`, in real time, on mock pins."""
+
+from itertools import groupby
+
+import msgspec
+import pytest
+from gpiozero.pins.mock import MockFactory
+
+from edge.daemon.serve import serve
+from edge.outputs import gpio
+from edge.recording.replay import replay
+from edge.settings.loader import Settings
+from edge.settings.outputs import GpioSettings
+from edge.steering.profile import save_profile
+from tests.support.daemon import PROFILE, DrawnCamera
+
+RIGHT, BUTTON = 6, 26
+SETTINGS = Settings(gpio=GpioSettings(factory="mock", right=RIGHT, button=BUTTON))
+
+
+class Over(Exception):
+    pass
+
+
+@pytest.fixture
+def pins(tmp_path, monkeypatch):
+    factory = MockFactory()
+    monkeypatch.setattr(factory, "close", lambda: None)  # so that the pins can be read afterwards
+    monkeypatch.setattr(gpio, "pin_factory", lambda settings: factory)
+    monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path))
+    save_profile(PROFILE, tmp_path / "calibration.json")
+    return factory
+
+
+def test_a_live_run_with_a_loss_and_a_rearm_replays_and_an_exception_ends_it_safely(tmp_path, pins, capfd):
+    loops = []
+
+    def armed():
+        return loops[0].handle.status().steering.mode == "armed"
+
+    def story(camera):
+        """Each step waits for its effect, so that a busy machine only makes it longer."""
+        for drive in range(2):
+            while not pins.pin(RIGHT).state:
+                camera.x = 95 if armed() else 80
+                if not armed():
+                    yield from range(36)
+                    pins.pin(BUTTON).drive_low()
+                    yield from range(3)
+                    pins.pin(BUTTON).drive_high()
+                    yield from range(3)
+                yield
+            camera.x = None
+            while not drive and (armed() or pins.pin(RIGHT).state):
+                yield
+        raise Over
+
+    def begin(loop):
+        loops.append(loop)
+        loop.record(tmp_path / "run")
+
+    camera = DrawnCamera(lambda camera, count: next(steps))
+    steps = story(camera)
+    with pytest.raises(Over):
+        serve(SETTINGS, camera, seconds=60, begin=begin)
+
+    assert camera.closed
+    assert [state.state for state in pins.pin(RIGHT).states][-3:] == [False, True, False]
+    samples = [step.sample for step in replay(tmp_path / "run")]
+    assert b"".join(msgspec.json.encode(sample) + b"\n" for sample in samples).decode() == capfd.readouterr().out
+    assert [armed for armed, _ in groupby(sample.armed for sample in samples)][-4:] == [False, True, False, True]

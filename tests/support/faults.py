@@ -1,0 +1,184 @@
+"""The real daemon with every consumer attached, and the faults to inject into it. It needs mosquitto and cc."""
+
+import math
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+import tty
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import edge
+from edge.client import Client
+from edge.sources.scene import Scene
+from edge.sources.scene.demo import RATE, USER
+from edge.steering.profile import Profile, save_profile
+from tests.support import faulty_daemon as camera
+from tests.support.mosquitto import Broker, wait_for
+from tests.support.pwm import pwm_folder
+
+PROJECT = Path(__file__).parents[2]
+CONSUMERS = "edge.client", "serial reader", "switch", "PWM", "watchdog"
+WATCHDOG = 0.15  # seconds after the heartbeat's last rising edge, as in docs/wiring.md
+SETTINGS = """
+steering = {{ arm = "auto", profile = "{folder}/profile.json" }}
+mqtt = {{ url = "{url}" }}
+gpio = {{ factory = "mock", forward = 16, heartbeat = 24 }}
+pwm = {{ y = 12, chip = "{folder}/pwmchip0" }}
+serial = {{ port = "{port}" }}
+"""
+
+
+class Rig(ExitStack):
+    """The daemon, a broker and the consumers."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._folder = folder
+        try:
+            self._set_up()
+        except BaseException:
+            self.close()
+            raise
+
+    def _set_up(self) -> None:
+        folder = self._folder
+        self.broker = self.enter_context(Broker(folder))
+        self.client = self.enter_context(Client(self.broker.url))
+        far, near = os.openpty()
+        tty.setraw(near)
+        self._lines, self._reports = os.pipe()  # what the serial reader and the pins report
+        os.set_blocking(self._lines, False)
+        for descriptor in (far, near, self._lines, self._reports):
+            self.callback(os.close, descriptor)
+        subprocess.run(["cc", "-O2", PROJECT / "examples/serial_reader/host.c", "-o", folder / "reader"], check=True)
+        reader = self.enter_context(subprocess.Popen([folder / "reader"], stdin=far, stdout=self._reports))
+        self.callback(reader.kill)
+        self._serial = self._switch = False
+        self._beat = -math.inf
+
+        self._duty = pwm_folder(folder / "pwmchip0") / "pwm0/duty_cycle"
+        self.settings = folder / "settings.toml"
+        self.settings.write_text(SETTINGS.format(folder=folder, url=self.broker.url, port=os.ttyname(near)))
+        save_profile(_calibration(), folder / "profile.json")
+        self._start()
+        self.callback(self._end)
+
+    def _start(self) -> None:
+        self.daemon = subprocess.Popen(
+            [sys.executable, "-m", camera.__name__, str(self._reports), "--config", self.settings],
+            cwd=PROJECT,
+            env=os.environ | {"STATE_DIRECTORY": str(self._folder), "OPENBLAS_NUM_THREADS": "1"},
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=self.enter_context((self._folder / "daemon.log").open("a")),
+            pass_fds=[self._reports],
+        )
+
+    def _end(self) -> None:
+        with self.daemon:
+            self.daemon.kill()
+
+    def restart(self) -> None:
+        self._end()
+        self.moving()  # reads its last reports
+        self._switch = False  # a new process has new mock pins
+        self._start()
+
+    def order(self, order: bytes) -> None:
+        assert self.daemon.stdin
+        self.daemon.stdin.write(order)
+
+    def moving(self) -> set[str]:
+        """The consumers that would drive a motor now. The watchdog sits in series with the switch."""
+        now = time.monotonic()
+        with suppress(BlockingIOError):
+            for line in os.read(self._lines, 1 << 16).decode().splitlines():
+                match line.split():
+                    case ["GPIO16", level]:
+                        self._switch = level == "1"
+                    case ["GPIO24", level]:
+                        self._beat = now if level == "1" else self._beat
+                    case [x, y]:
+                        self._serial = (x, y) != ("0", "0")
+        steer, pulse = self.client.steer(), self._duty.read_text().split()[:1]
+        through_watchdog = self._switch and now - self._beat < WATCHDOG
+        states = bool(steer.x or steer.y), self._serial, self._switch, pulse != ["1500000"], through_watchdog
+        return {consumer for consumer, state in zip(CONSUMERS, states, strict=True) if state}
+
+    def drive(self) -> None:
+        """Rest until armed, then lean until every consumer drives. A busy machine may break off an attempt."""
+
+        def ready() -> bool:
+            sample = self.client.latest()
+            return not self.moving() and bool(sample and sample.armed)
+
+        for _ in range(10):
+            self.order(camera.REST)
+            wait_for(ready, "the daemon to arm")
+            self.watch(0.25)
+            self.order(camera.LEAN)
+            self.watch(0.25 + random.random() / RATE * 2)  # so that faults fall anywhere in a heartbeat
+            if self.moving() == set(CONSUMERS):
+                return
+        raise AssertionError(f"only {self.moving()} drive")
+
+    def watch(self, seconds: float, since: float | None = None, until: tuple[str, ...] = ()) -> dict[str, float]:
+        """When each consumer first stopped. It ends early once all those in `until` have."""
+        start, stops = since or time.monotonic(), dict[str, float]()
+        while time.monotonic() - start < seconds and not (until and stops.keys() >= set(until)):
+            stops = dict.fromkeys(set(CONSUMERS) - self.moving(), time.monotonic() - start) | stops
+            time.sleep(0.001)
+        return stops
+
+
+def _calibration() -> Profile:
+    scene, tracker = Scene(), edge.Tracker()
+    face = [tracker.update(scene.frame(USER), frame / RATE) for frame in range(RATE)][-1].face
+    assert face, "the tracker does not find the drawn user"
+    return Profile(camera.VIEW, face.x, face.y, face.size, 0.002, *[camera.REACH] * 4)
+
+
+class Fault(NamedTuple):
+    inject: Callable[[Rig], object]
+    recover: Callable[[Rig], object] = lambda rig: None
+    stops: tuple[str, ...] = CONSUMERS  # the others go on driving
+    limit: float = 0.2
+
+
+def _signal(number: int) -> Callable[[Rig], None]:
+    return lambda rig: rig.daemon.send_signal(number)
+
+
+def _order(order: bytes) -> Callable[[Rig], None]:
+    return lambda rig: rig.order(order)
+
+
+_OUTSIDE = "edge.client", "serial reader", "watchdog"
+FAULTS = {
+    "face gone": Fault(_order(camera.GONE), limit=0.1),
+    "camera stalled": Fault(_order(camera.STALL)),
+    "camera repeating one picture": Fault(_order(camera.REPEAT)),
+    "loop hung": Fault(_order(camera.HANG)),
+    "exception in the loop": Fault(_order(camera.RAISE), Rig.restart),
+    "SIGTERM": Fault(_signal(signal.SIGTERM), Rig.restart),
+    "SIGKILL": Fault(_signal(signal.SIGKILL), Rig.restart, _OUTSIDE),
+    "SIGSTOP": Fault(_signal(signal.SIGSTOP), _signal(signal.SIGCONT), _OUTSIDE),
+    "broker frozen": Fault(lambda rig: rig.broker.freeze(), lambda rig: rig.broker.thaw(), ("edge.client",)),
+    "broker killed": Fault(lambda rig: rig.broker.kill(), lambda rig: rig.broker.start(), ("edge.client",)),
+}
+
+
+def trial(rig: Rig, fault: Fault, patience: float = 2.0) -> dict[str, float]:
+    """Seconds from the fault to each consumer's stop. The fault is left in place."""
+    rig.drive()
+    start = time.monotonic()
+    fault.inject(rig)
+    stops = rig.watch(patience, start, until=fault.stops)
+    return rig.watch(0.25, start) | stops if fault.stops != CONSUMERS else stops
