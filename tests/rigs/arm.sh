@@ -13,11 +13,11 @@ qemu_10() {
 # Debian's own Python and numpy, as on Raspberry Pi OS, with the libraries that tracking a clip needs beside them.
 arm_bookworm() {
     unpack bookworm arm64 root python3 python3-numpy libstdc++6
-    arm_install bookworm site --no-deps 'av<19' click msgspec onnxruntime
+    arm_install bookworm site --no-deps 'av<19' click msgspec onnxruntime tomli
 }
 arm_trixie() {
     unpack trixie arm64 root python3 python3-numpy libstdc++6
-    arm_install trixie site --no-deps 'av<19' click msgspec onnxruntime
+    arm_install trixie site --no-deps 'av<19' click msgspec onnxruntime tomli
 }
 
 # arm_install SUITE FOLDER PIP-ARGUMENT...
