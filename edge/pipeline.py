@@ -58,6 +58,7 @@ class Pipeline:
             self.fresh, sample = True, self._tracker.update(frame, timestamp)
         sample.steer = self.steering.update(sample.face, sample.reason, timestamp, inputs)
         sample.armed = self.steering.armed
+        sample.mode = "driving" if sample.armed else "disarmed"
         return sample
 
     def _repeats(self, frame: Frame) -> bool:

@@ -7,7 +7,20 @@ from msgspec import Meta, Struct
 VERSION = 1
 
 State = Literal["searching", "locked", "lost"]
-Reason = Literal["no face", "covered", "too dark", "overexposed", "no colour", "no skin", "no frame", "frozen"]
+Mode = Literal["disarmed", "paused", "driving"]
+Reason = Literal[
+    "no face",
+    "covered",
+    "too small",
+    "sideways",
+    "upside down",
+    "too dark",
+    "overexposed",
+    "no colour",
+    "no skin",
+    "no frame",
+    "frozen",
+]
 
 
 class Face(Struct, frozen=True, gc=False):
@@ -18,10 +31,12 @@ class Face(Struct, frozen=True, gc=False):
     size: Annotated[float, Meta(description="Width of the face in pixels")]
     track: Annotated[int, Meta(description="Changes whenever this may be another person")]
     angle: Annotated[float, Meta(description="Tilt of the head in degrees, clockwise in the picture")] = 0.0
+    yaw: Annotated[float | None, Meta(description="Degrees towards the picture's right; null for a blob")] = None
+    pitch: Annotated[float | None, Meta(description="Degrees up in the picture; null for a blob")] = None
 
 
 class Blob(Struct, frozen=True, gc=False):
-    """A connected patch of skin colour. Wood and cardboard make blobs too."""
+    """A connected patch of a person's skin: a face, a hand or an arm."""
 
     id: Annotated[int, Meta(description="Stays the same while the blob is followed from frame to frame")]
     x: Annotated[float, Meta(description="Centroid, pixels from the left")]
@@ -29,6 +44,7 @@ class Blob(Struct, frozen=True, gc=False):
     area: Annotated[int, Meta(description="Pixels")]
     box: Annotated[tuple[int, int, int, int], Meta(description="Left, top, width and height")]
     angle: Annotated[float, Meta(description="The long axis in degrees clockwise from horizontal, -90 to 90")]
+    face: Annotated[bool, Meta(description="Whether this is the user's face")] = False
 
 
 class Steer(Struct, frozen=True, gc=False):
@@ -57,3 +73,4 @@ class Sample(Struct, gc=False):
     blobs: Annotated[tuple[Blob, ...], Meta(description="The largest skin blobs, largest first")]
     armed: Annotated[bool, Meta(description="Whether `steer` and the drive outputs may leave neutral")] = False
     steer: Steer = NEUTRAL
+    mode: Annotated[Mode, Meta(description="Of the steering. `armed` is true only while driving")] = "disarmed"
