@@ -1,8 +1,11 @@
 """A picture as the kernels read it: three 8-bit planes, wherever they already lie in memory."""
 
+import ctypes
 import struct
-from functools import cache, cached_property
-from typing import Literal, Self
+from collections.abc import Iterable
+from functools import lru_cache
+from numbers import Real
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +13,29 @@ from numpy.typing import NDArray
 from edge.errors import InputError
 
 Pixels = NDArray[np.uint8]
+Planes = tuple[Pixels, Pixels, Pixels]
 Matrix = Literal["rgb", "bt601", "bt709", "bt2020"]
+Axes = tuple[int, ...]
 
 MAX_VIDEO_SIZE = (4096, 2304)
+_MAX_SPAN = 1 << 31  # bytes in a plane; the crop kernel's offsets are 32 bits
 _RED_AND_BLUE_WEIGHTS = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
-_GEOMETRY = struct.Struct("12q")
+_UNHASHABLE = "a frame's sides are whole numbers, its matrix is a name, and its full_range is true or false"
+_pack_layout = struct.Struct("24sq16sq16sq64s").pack  # each plane's address, between the parts of `_Format.shared`
+# numpy's stable C ABI (PyArray_DATA) keeps an array's address in the first field after the object's header.
+# Reading it there takes a tenth of the time of `array.ctypes.data`.
+_DATA = object.__basicsize__
+_word_at = ctypes.c_int64.from_address
+
+
+class _Format(NamedTuple):
+    """What the frames of one stream have in common. It is checked once and cached, which keeps wrapping cheap."""
+
+    width: int
+    height: int
+    matrix: Matrix
+    full_range: bool
+    shared: tuple[bytes, bytes, bytes, bytes]  # the layout, less the three addresses
 
 
 class Frame:
@@ -22,91 +43,112 @@ class Frame:
 
         frame = Frame.from_yuv420(picam2.capture_array(), 640, 480)
 
+    The kernels trust what a frame says of itself, so its attributes cannot be set.
+
     Parameters:
         planes: R, G and B, or Y, U and V with U and V at half size, rounded up. Any strides will do.
         matrix: "rgb", or the YUV matrix.
         full_range: whether Y spans 0-255 rather than 16-235.
     """
 
-    width: int
-    height: int
-    matrix: Matrix
-    full_range: bool
+    __slots__ = ("_format", "_layout", "_pixels")
+    _pixels: Planes | Pixels  # a wrapped array stays whole until its planes are asked for
 
-    def __init__(self, planes: tuple[Pixels, Pixels, Pixels], matrix: Matrix, full_range: bool = True) -> None:
-        a, b, c = planes
-        for plane in planes:
-            _require_pixels(plane, 2, "a plane")
-        height, width = a.shape
-        halved = matrix != "rgb"
-        wanted = ((height + halved) >> halved, (width + halved) >> halved)
-        if b.shape != wanted or c.shape != wanted:
-            raise InputError(f"planes of {a.shape} need two more of {wanted}, not {b.shape} and {c.shape}")
-        if not (halved or a.strides == b.strides == c.strides):
-            raise InputError("the planes of R, G and B must have the same strides")
-        self.planes = planes
-        geometry = (a.ctypes.data, *a.strides, b.ctypes.data, *b.strides, c.ctypes.data, *c.strides)
-        self._describe(a, width, height, matrix, full_range, geometry)
+    def __init__(self, planes: Iterable[Pixels], matrix: Matrix, full_range: bool = True) -> None:
+        try:
+            a, b, c = planes
+        except (TypeError, ValueError) as error:
+            raise InputError("a frame has three planes") from error
+        if not type(a) is type(b) is type(c) is np.ndarray:
+            a, b, c = (_plain(plane, "a plane") for plane in (a, b, c))
+        shapes, strides = (a.shape, b.shape, c.shape), (a.strides, b.strides, c.strides)
+        try:
+            form = _planar_format((a.dtype, b.dtype, c.dtype), shapes, strides, matrix, full_range)
+        except TypeError as error:
+            raise InputError(_UNHASHABLE) from error
+        head, second, third, tail = form.shared
+        at_a, at_b, at_c = _word_at(id(a) + _DATA), _word_at(id(b) + _DATA), _word_at(id(c) + _DATA)
+        self._format, self._pixels = form, (a, b, c)
+        self._layout = _pack_layout(head, at_a.value, second, at_b.value, third, at_c.value, tail)
 
     @classmethod
     def from_rgb(cls, array: Pixels) -> Self:
         """Wrap an H×W×3 uint8 array in R, G, B order. For OpenCV's order pass `array[..., ::-1]`."""
-        _require_pixels(array, 3, "an RGB frame")
-        if array.shape[2] != 3:
-            raise InputError(f"an RGB frame has the shape (height, width, 3), not {array.shape}")
-        (height, width, _), (row, column, channel), red = array.shape, array.strides, array.ctypes.data
-        geometry = red, row, column, red + channel, row, column, red + 2 * channel, row, column
-        return cls.__new__(cls)._describe(array, width, height, "rgb", True, geometry)
+        if type(array) is not np.ndarray:
+            array = _plain(array, "an RGB frame")
+        form, to_green, to_blue = _rgb_format(array.dtype, array.shape, array.strides)
+        head, second, third, tail = form.shared
+        red, frame = _word_at(id(array) + _DATA).value, object.__new__(cls)
+        frame._format, frame._pixels = form, array
+        frame._layout = _pack_layout(head, red, second, red + to_green, third, red + to_blue, tail)
+        return frame
 
     @classmethod
     def from_yuv420(
         cls, array: Pixels, width: int, height: int, *, matrix: Matrix = "bt601", full_range: bool = True
     ) -> Self:
         """Wrap a (height·3/2, stride) array as picamera2 gives it, padding included."""
-        _require_pixels(array, 2, "a YUV420 frame")
-        rows, stride = array.shape
-        if (width | height | stride) & 1 or rows != height * 3 // 2 or not 0 < width <= stride:
-            raise InputError(
-                f"a {width}×{height} YUV420 frame has even sides and the shape ({height * 3 // 2}, stride), "
-                f"with an even stride of at least {width}; this one has the shape {array.shape}"
-            )
-        if not array.flags.c_contiguous:
-            raise InputError("a YUV420 frame must be contiguous: pass the whole array, padding included")
-        if matrix == "rgb":
-            raise InputError("a YUV420 frame needs a YUV matrix")
-        y, quarter, half = array.ctypes.data, height * stride // 4, stride // 2
-        geometry = y, stride, 1, y + 4 * quarter, half, 1, y + 5 * quarter, half, 1
-        return cls.__new__(cls)._describe(array, int(width), int(height), matrix, full_range, geometry)
+        if type(array) is not np.ndarray:
+            array = _plain(array, "a YUV420 frame")
+        try:
+            form, to_u, to_v = _yuv_format(array.dtype, array.shape, array.strides, width, height, matrix, full_range)
+        except TypeError as error:
+            raise InputError(_UNHASHABLE) from error
+        head, second, third, tail = form.shared
+        y, frame = _word_at(id(array) + _DATA).value, object.__new__(cls)
+        frame._format, frame._pixels = form, array
+        frame._layout = _pack_layout(head, y, second, y + to_u, third, y + to_v, tail)
+        return frame
 
-    @cached_property
-    def planes(self) -> tuple[Pixels, Pixels, Pixels]:
-        """Views of the three planes. Tracking never needs them, so a wrapped array is only sliced on demand."""
-        array, width, height = self._array, self.width, self.height
-        if self.matrix == "rgb":
-            return array[..., 0], array[..., 1], array[..., 2]
-        u, v = array[height:].reshape(2, height // 2, -1)[:, :, : width // 2]
-        return array[:height, :width], u, v
+    @property
+    def width(self) -> int:
+        return self._format.width
+
+    @property
+    def height(self) -> int:
+        return self._format.height
+
+    @property
+    def matrix(self) -> Matrix:
+        return self._format.matrix
+
+    @property
+    def full_range(self) -> bool:
+        return self._format.full_range
+
+    @property
+    def layout(self) -> bytes:
+        """The frame for kernels; `edge.kernels.source.reading` names the fields."""
+        return self._layout
+
+    @property
+    def planes(self) -> Planes:
+        """Views of the three planes."""
+        pixels, (width, height, matrix, _, _) = self._pixels, self._format
+        if isinstance(pixels, tuple):
+            return pixels
+        if matrix == "rgb":
+            planes = pixels[..., 0], pixels[..., 1], pixels[..., 2]
+        else:
+            chroma = pixels[height:].reshape(2, height // 2, -1)
+            planes = pixels[:height, :width], chroma[0, :, : width // 2], chroma[1, :, : width // 2]
+        self._pixels = planes
+        return planes
 
     def turned(self, clockwise: int, mirror: bool = False) -> Self:
         """A view of this frame rotated by a multiple of 90 degrees, and then mirrored left to right."""
-        a, b, c = (np.rot90(plane, -clockwise // 90)[:, :: -1 if mirror else 1] for plane in self.planes)
-        return type(self)((a, b, c), self.matrix, self.full_range)
+        if clockwise % 90:
+            raise InputError(f"a frame turns by a multiple of 90 degrees, not by {clockwise}")
+        a, b, c = self.planes
+        if clockwise % 180:
+            a, b, c = a.T, b.T, c.T
+        down = -1 if clockwise % 360 >= 180 else 1
+        across = -1 if (clockwise % 360 in (90, 180)) != bool(mirror) else 1
+        return type(self)((a[::down, ::across], b[::down, ::across], c[::down, ::across]), self.matrix, self.full_range)
 
     def copy(self) -> Self:
         """This frame in memory of its own, to keep after the camera has taken its buffer back."""
-        a, b, c = (plane.copy() for plane in self.planes)
-        return type(self)((a, b, c), self.matrix, self.full_range)
-
-    def _describe(
-        self, array: Pixels, width: int, height: int, matrix: Matrix, full_range: bool, geometry: tuple[int, ...]
-    ) -> Self:
-        """`geometry` is each plane's address, row stride and column stride."""
-        if abs(geometry[1]) * height + abs(geometry[2]) * width >= 1 << 31:  # the crop kernel's offsets are 32 bits
-            raise InputError("a plane must span less than 2 GiB")
-        self._array, self.width, self.height, self.matrix, self.full_range = array, width, height, matrix, full_range
-        #: The frame for kernels; `edge.kernels.source.reading` names the fields.
-        self.layout = _GEOMETRY.pack(width, height, matrix != "rgb", *geometry) + _conversion(matrix, full_range)
-        return self
+        return type(self)((plane.copy() for plane in self.planes), self.matrix, self.full_range)
 
     def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
         """`layout` holds addresses, so a pickled or deep-copied frame must be described anew."""
@@ -119,14 +161,78 @@ def require_video_size(width: int, height: int) -> None:
         raise InputError(f"{width}×{height} is above the limit of 4K ({MAX_VIDEO_SIZE[0]}×{MAX_VIDEO_SIZE[1]})")
 
 
-def _require_pixels(array: object, dimensions: int, what: str) -> None:
-    if not isinstance(array, np.ndarray):
+def _plain(array: Any, what: str) -> Pixels:
+    """The base array under a subclass, which could misreport its shape. `isinstance` would believe a mock."""
+    if not issubclass(type(array), np.ndarray):
         raise InputError(f"{what} must be a numpy array, not {type(array).__name__}")
-    if array.dtype != np.uint8 or array.ndim != dimensions or not array.size:
-        raise InputError(f"{what} must be uint8 with {dimensions} non-empty axes, not {array.dtype} {array.shape}")
+    return np.asarray(array)
 
 
-@cache
+def _require_pixels(dtype: np.dtype[Any], shape: Axes, dimensions: int, what: str) -> None:
+    if dtype != np.uint8 or len(shape) != dimensions or not all(shape):
+        raise InputError(f"{what} must be uint8 with {dimensions} non-empty axes, not {dtype} {shape}")
+
+
+@lru_cache
+def _planar_format(
+    dtypes: tuple[np.dtype[Any], ...],
+    shapes: tuple[Axes, ...],
+    strides: tuple[Axes, ...],
+    matrix: Matrix,
+    full_range: bool,
+) -> _Format:
+    for dtype, shape in zip(dtypes, shapes, strict=True):
+        _require_pixels(dtype, shape, 2, "a plane")
+    (height, width), halved = shapes[0], matrix != "rgb"
+    wanted = ((height + halved) >> halved, (width + halved) >> halved)
+    if shapes[1:] != (wanted, wanted):
+        raise InputError(f"planes of {shapes[0]} need two more of {wanted}, not {shapes[1]} and {shapes[2]}")
+    if not (halved or strides[0] == strides[1] == strides[2]):
+        raise InputError("the planes of R, G and B must have the same strides")
+    return _format(width, height, matrix, bool(full_range), strides)
+
+
+@lru_cache
+def _rgb_format(dtype: np.dtype[Any], shape: Axes, strides: Axes) -> tuple[_Format, int, int]:
+    """With the bytes from red to green and to blue."""
+    _require_pixels(dtype, shape, 3, "an RGB frame")
+    if shape[2] != 3:
+        raise InputError(f"an RGB frame has the shape (height, width, 3), not {shape}")
+    return _format(shape[1], shape[0], "rgb", True, (strides[:2],) * 3), strides[2], 2 * strides[2]
+
+
+@lru_cache
+def _yuv_format(
+    dtype: np.dtype[Any], shape: Axes, strides: Axes, width: int, height: int, matrix: Matrix, full_range: bool
+) -> tuple[_Format, int, int]:
+    """With the bytes from Y to U and to V."""
+    _require_pixels(dtype, shape, 2, "a YUV420 frame")
+    if not all(isinstance(side, Real) and 0 < side < _MAX_SPAN and side == int(side) for side in (width, height)):
+        raise InputError(f"a YUV420 frame's sides are whole numbers above 0, not {width!r} and {height!r}")
+    width, height, (rows, stride) = int(width), int(height), shape  # numpy's narrow integers would overflow
+    if (width | height | stride) & 1 or rows != height * 3 // 2 or width > stride:
+        raise InputError(
+            f"a {width}×{height} YUV420 frame has even sides and the shape ({height * 3 // 2}, stride), "
+            f"with an even stride of at least {width}; this one has the shape {shape}"
+        )
+    if strides != (stride, 1):
+        raise InputError("a YUV420 frame must be contiguous: pass the whole array, padding included")
+    if matrix == "rgb":
+        raise InputError("a YUV420 frame needs a YUV matrix")
+    quarter, chroma = height * stride // 4, (stride // 2, 1)
+    return _format(width, height, matrix, bool(full_range), (strides, chroma, chroma)), 4 * quarter, 5 * quarter
+
+
+def _format(width: int, height: int, matrix: Matrix, full_range: bool, strides: tuple[Axes, ...]) -> _Format:
+    """`strides` are each plane's, from row to row and from column to column."""
+    # A broadcast array has strides of 0, and can be of any size.
+    if max(abs(strides[0][0]) * height + abs(strides[0][1]) * width, width * height) >= _MAX_SPAN:
+        raise InputError("a plane must span less than 2 GiB")
+    first, second, third = (struct.pack("2q", *plane) for plane in strides)
+    shared = struct.pack("3q", width, height, matrix != "rgb"), first, second, third + _conversion(matrix, full_range)
+    return _Format(width, height, matrix, full_range, shared)
+
+
 def _conversion(matrix: Matrix, full_range: bool) -> bytes:
     """Black level, then in Q13 the gain of Y and the shares V→R, U→G, V→G and U→B."""
     if matrix == "rgb":

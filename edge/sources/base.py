@@ -26,6 +26,8 @@ class Source(ABC):
     mirrored: bool = False
     #: Whether frames come from a sensor, whose noise makes two equal frames a fault. Files may repeat a picture.
     sensor: bool = False
+    #: Degrees across the frame's longer side, or 0 if that is not known. It changes only when `view` does.
+    field_of_view: float = 0.0
     #: Why no frames are coming, while none are.
     fault: str | None = None
 
