@@ -16,10 +16,11 @@ if TYPE_CHECKING:
     from edge.imaging.pictures import read_picture
     from edge.sample import Sample
     from edge.settings.tracking import TrackingSettings
+    from edge.skin.analysis import analyse
     from edge.skin.segment import segment
     from edge.tracking.tracker import Tracker
 
-__all__ = ["Frame", "Sample", "SkintrackError", "Tracker", "TrackingSettings", "read_picture", "segment"]
+__all__ = ["Frame", "Sample", "SkintrackError", "Tracker", "TrackingSettings", "analyse", "read_picture", "segment"]
 
 # Imported on first use, so that a controller's `import edge.client` loads neither numpy nor onnxruntime.
 _HOMES = {
@@ -28,6 +29,7 @@ _HOMES = {
     "SkintrackError": "edge.errors",
     "Tracker": "edge.tracking.tracker",
     "TrackingSettings": "edge.settings.tracking",
+    "analyse": "edge.skin.analysis",
     "read_picture": "edge.imaging.pictures",
     "segment": "edge.skin.segment",
 }

@@ -46,7 +46,7 @@ def _cases() -> Iterator[tuple[str, TrackingSettings, Sequence[Frame | Pixels]]]
     yield "a face, YUV420", face, swaying
     yield "a face, RGB", face, [scene.rgb(user) for user in users]
     yield "an empty room", face, [scene.frame() for _ in leans]
-    yield "the largest blob", blob, swaying
+    yield "a followed blob", blob, swaying
 
     rows, columns = np.indices((HEIGHT, WIDTH))
     skin = np.full((HEIGHT, WIDTH, 3), SKIN, np.uint8)

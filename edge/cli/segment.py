@@ -10,14 +10,33 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from edge.errors import InputError
 
+if TYPE_CHECKING:
+    from edge.frame import Pixels
+
 M_TRIM_THRESHOLD = -1  # parameters of glibc's mallopt
 M_MMAP_THRESHOLD = -3
 BYTES_PER_JOB = 400 << 20  # a phone's photo needs about a quarter of this
+METHODS = "auto", "fixed", "zhang", "bergasa", "uagm"
+MASK = ".png"
+OVERLAY = ".overlay.png"
+EXPLAIN = ".explain.png"
+PROBABILITY = ".probability.png"
+DETAILS = ".json"
+
+
+class Job(NamedTuple):
+    """What is done for each picture."""
+
+    endings: list[str]
+    method: str
+    threshold: float | None
+    models: str
 
 
 @click.command("segment")
@@ -25,9 +44,9 @@ BYTES_PER_JOB = 400 << 20  # a phone's photo needs about a quarter of this
 @click.option(
     "--out", required=True, type=click.Path(file_okay=False, path_type=Path), metavar="DIR", help="For masks."
 )
-@click.option(
-    "--method", type=click.Choice(["auto", "fixed", "zhang", "uagm"], False), default="auto", show_default=True
-)
+@click.option("--method", type=click.Choice(METHODS, False), default="auto", show_default=True)
+@click.option("--threshold", type=float, metavar="P", help="The least probability that is skin, from 0 to 1.")
+@click.option("--details", is_flag=True, help="Also write <stem>.probability.png and <stem>.json: the numbers behind.")
 @click.option("--overlay", is_flag=True, help="Also write <stem>.overlay.png, the mask over the picture.")
 @click.option("--explain", is_flag=True, help="Also write <stem>.explain.png: thresholds and colour clusters.")
 @click.option("--models", default="", metavar="DIR", help="Use retrained models.")
@@ -37,6 +56,8 @@ def command(
     images: tuple[Path, ...],
     out: Path,
     method: str,
+    threshold: float | None,
+    details: bool,
     overlay: bool,
     explain: bool,
     models: str,
@@ -44,8 +65,10 @@ def command(
     jobs: int | None,
 ) -> None:
     """Write DIR/<stem>.png, white for skin, for each picture or folder of pictures."""
-    from edge.skin.segment import load_method
+    from edge.skin.methods import load_method
 
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise click.BadParameter(f"{threshold} is not from 0 to 1", param_hint="--threshold")
     if config and not models:
         from edge.settings.loader import load_settings
 
@@ -55,16 +78,18 @@ def command(
     _keep_freed_memory()
     pictures, failures = _find(images)
     out.mkdir(parents=True, exist_ok=True)
-    endings = [".png"]
+    endings = [MASK]
     if overlay:
-        endings.append(".overlay.png")
+        endings.append(OVERLAY)
     if explain:
-        endings.append(".explain.png")
+        endings.append(EXPLAIN)
+    if details:
+        endings += [PROBABILITY, DETAILS]
     stems = _choose_stems(pictures, out, endings)
 
     def work(path: Path) -> str | None:
         try:
-            _segment(path, out, stems[path], endings, method, models)
+            _segment(path, out, stems[path], Job(endings, method, threshold, models))
         except InputError as error:
             return str(error)
         except MemoryError:
@@ -79,7 +104,7 @@ def command(
                 failures += 1
                 _say(failure)
             elif stems[path] != path.stem:
-                _say(f"{path}: the name {path.stem}.png is taken, so its mask is {out / stems[path]}.png")
+                _say(f"{path}: the name {path.stem} is taken, so its mask is {out / stems[path]}.png")
     finally:
         pool.shutdown(cancel_futures=True)
     if failures:
@@ -113,7 +138,9 @@ def _find(images: Iterable[Path]) -> tuple[list[Path], int]:
 
 
 def _choose_stems(pictures: list[Path], out: Path, endings: list[str]) -> dict[Path, str]:
-    """Each picture's own stem if its files would replace no input, no other result and no photo; else stem-2 and on."""
+    """Each picture's own stem if its files would replace only those of an earlier run; else stem-2 and on."""
+    from edge.imaging.results import may_replace
+
     inputs, taken = {_identity(path) for path in pictures} - {None}, set[str]()
     stems: dict[Path, str] = {}
 
@@ -122,7 +149,7 @@ def _choose_stems(pictures: list[Path], out: Path, endings: list[str]) -> dict[P
         names = {unicodedata.normalize("NFC", stem + ending).casefold() for ending in endings}
         if names & taken or any(_identity(out / (stem + ending)) in inputs for ending in endings):
             return False
-        if _is_photo(out / f"{stem}.png"):
+        if not all(may_replace(out / (stem + ending)) for ending in endings):
             return False
         taken.update(names)
         stems[path] = stem
@@ -143,43 +170,57 @@ def _identity(path: Path) -> tuple[int, int] | None:
     return None
 
 
-def _is_photo(path: Path) -> bool:
-    """Whether a file holds a picture that cannot be an earlier mask."""
-    from PIL import Image
+def _segment(path: Path, out: Path, stem: str, job: Job) -> None:
+    from edge.imaging.pictures import read_picture
+    from edge.imaging.results import write_json, write_png
 
+    rgb = read_picture(path, padded=True)
     try:
-        with Image.open(path) as image:
-            return image.mode != "1"
-    except Image.DecompressionBombError:
-        return True
-    except (OSError, ValueError):
-        return False
-
-
-def _segment(path: Path, out: Path, stem: str, endings: list[str], method: str, models: str) -> None:
-    from edge.imaging.pictures import read_picture, write_mask
-    from edge.skin.segment import segment
-
-    rgb = read_picture(path)
-    try:
-        mask = segment(rgb, method, models=models)
+        results = _results(rgb, job)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-    for ending in endings:
+    for ending, result in results.items():
         target = out / (stem + ending)
         try:
-            if ending == ".png":
-                write_mask(mask, target)
-            elif ending == ".overlay.png":
-                from edge.imaging.overlay import overlay
-
-                overlay(rgb, mask).save(target, compress_level=1)
+            if isinstance(result, dict):
+                write_json(result, target)
             else:
-                from edge.imaging.explain import explain
-
-                explain(rgb, models).save(target, compress_level=1)
+                write_png(result, target)
         except OSError as error:
             raise InputError(f"{path}: cannot write {target}: {error.strerror}") from error
+
+
+def _results(rgb: "Pixels", job: Job) -> dict[str, Any]:
+    """The content of each of a picture's files, by its ending."""
+    import numpy as np
+
+    import edge
+
+    endings, method, threshold, models = job
+    results: dict[str, Any] = {}
+    if DETAILS in endings:
+        analysis = edge.analyse(rgb, method, threshold=threshold, models=models)
+        results[MASK] = analysis.mask
+        results[PROBABILITY] = np.rint(65535 * analysis.probability).astype(np.uint16)
+        results[DETAILS] = {
+            "method": method,
+            "threshold": analysis.threshold,
+            "zhang": analysis.zhang._asdict(),
+            "clusters": [{"cells": cells, "gaussian": gaussian._asdict()} for cells, gaussian in analysis.clusters],
+            "gaussian": analysis.gaussian and analysis.gaussian._asdict(),
+            "radius": analysis.radius,
+        }
+    else:
+        results[MASK] = edge.segment(rgb, method, threshold=threshold, models=models)
+    if OVERLAY in endings:
+        from edge.imaging.overlay import overlay
+
+        results[OVERLAY] = np.asarray(overlay(rgb, results[MASK]))
+    if EXPLAIN in endings:
+        from edge.imaging.explain import explain
+
+        results[EXPLAIN] = np.asarray(explain(rgb, method, models))
+    return results
 
 
 def _say(message: str) -> None:

@@ -3,7 +3,7 @@
 from PIL import Image, ImageChops, ImageFilter
 
 from edge.frame import Pixels
-from edge.skin.segment import Mask
+from edge.skin.methods import Mask
 
 MAX_SIDE = 1920  # pixels: a screen's width, and far quicker to save than a phone's whole photo
 OUTLINE = (0, 220, 255)

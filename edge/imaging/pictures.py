@@ -1,4 +1,4 @@
-"""Reads still pictures as cameras and editors save them, and writes masks."""
+"""Reads still pictures as cameras and editors save them."""
 
 import io
 from functools import lru_cache
@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from edge.errors import InputError
@@ -15,8 +14,14 @@ from edge.frame import Pixels
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
 
-FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP")
-SUFFIXES = frozenset({".bmp", ".jfif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"})
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "AVIF")
+RAW_SUFFIXES = frozenset([".arw", ".cr2", ".cr3", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".srw"])
+# With those of pictures that cannot be read, so that a folder's are named rather than passed over.
+SUFFIXES = RAW_SUFFIXES.union(
+    [".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg", ".mpo", ".png"],
+    [".tif", ".tiff", ".webp"],
+    [".exr", ".jp2", ".jxl", ".pbm", ".pcx", ".pgm", ".pnm", ".ppm", ".psd", ".qoi", ".tga", ".xcf"],
+)
 MAX_PIXELS = 100_000_000
 
 _TOO_LARGE = f"the picture is above the limit of {MAX_PIXELS // 10**6} megapixels"
@@ -30,23 +35,34 @@ def pictures_in(folder: Path) -> list[Path]:
     return sorted(path for path in paths if not path.is_dir())
 
 
-def read_picture(path: str | Path, *, allow_grey: bool = False) -> Pixels:
-    """A JPEG, PNG, BMP, TIFF or WebP file as an upright H×W×3 sRGB array. What is transparent becomes black."""
+def read_picture(path: str | Path, *, allow_grey: bool = False, padded: bool = False) -> Pixels:
+    """A picture file as an upright H×W×3 sRGB array. What is transparent becomes black.
+
+    A `padded` array is quicker to make, but has Pillow's four bytes to a pixel and may be read-only.
+    """
     try:
-        with Image.open(path, formats=FORMATS) as image:
+        with _open(Path(path)) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise InputError(_TOO_LARGE)
             if Image.getmodebase(image.mode) == "L" and not allow_grey:
                 raise InputError("the picture is grey: it has no colour to find skin by")
             ImageOps.exif_transpose(image, in_place=True)
-            return _to_array(_to_srgb(image))
+            return _to_array(_to_srgb(image), "RGBX" if padded else "RGB")
     except Exception as error:  # Pillow's decoders raise many kinds for a damaged file
         raise InputError(f"{path}: {_reason(error)}") from error
 
 
-def write_mask(mask: NDArray[np.bool_], path: Path) -> None:
-    """Save a 1-bit PNG, white for True."""
-    Image.fromarray(mask).save(path, "PNG", compress_level=1)
+def _open(path: Path) -> Image.Image:
+    if path.suffix.lower() in RAW_SUFFIXES:  # Pillow would take the preview inside for the picture
+        raise InputError("a camera's raw file cannot be read: export it as JPEG or PNG")
+    try:
+        return Image.open(path, formats=FORMATS)
+    except UnidentifiedImageError:
+        import pillow_heif  # only now, as it is slow to load
+
+        if not pillow_heif.is_supported(path):
+            raise
+        return pillow_heif.HeifImageFile(path)  # type: ignore[no-untyped-call]
 
 
 def _reason(error: Exception) -> str:
@@ -56,7 +72,7 @@ def _reason(error: Exception) -> str:
         case Image.DecompressionBombError():
             return _TOO_LARGE
         case UnidentifiedImageError():
-            return "not a JPEG, PNG, BMP, TIFF or WebP picture of a kind that can be read"
+            return "not a JPEG, PNG, HEIC, AVIF, WebP, GIF, BMP or TIFF picture of a kind that can be read"
         case OSError(strerror=str(reason)):
             return reason
         case MemoryError():
@@ -98,10 +114,16 @@ def _transform(profile: bytes, mode: str) -> "ImageCmsTransform | None":
     return transform
 
 
-def _to_array(image: Image.Image) -> Pixels:
+def _to_array(image: Image.Image, layout: str) -> Pixels:
     """In strips that stay in the cache: `np.asarray` makes two whole copies, and doubles the cost of decoding."""
     width, height = image.size
-    pixels, rows = np.empty((height, width, 3), np.uint8), 1 + _STRIP_PIXELS // width
+
+    def pixels_of(part: Image.Image) -> Pixels:
+        return np.frombuffer(part.tobytes("raw", layout), np.uint8).reshape(-1, width, len(layout))
+
+    if layout == "RGBX" and width * height <= 2 * _STRIP_PIXELS:
+        return pixels_of(image)[..., :3]
+    pixels, rows = np.empty((height, width, len(layout)), np.uint8), 1 + _STRIP_PIXELS // width
     for top in range(0, height, rows):
-        pixels[top : top + rows] = np.asarray(image.crop((0, top, width, min(top + rows, height))))
-    return pixels
+        pixels[top : top + rows] = pixels_of(image.crop((0, top, width, min(top + rows, height))))
+    return pixels[..., :3]

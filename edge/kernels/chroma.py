@@ -69,7 +69,7 @@ def colour_of(grid: Grid, mask: Pixels, min_brightness: int) -> ColourStats | No
 class Classifier:
     """Marks the cells within `radius` standard deviations of a Gaussian whose R+G+B is at least `min_brightness`."""
 
-    __slots__ = ("_test",)
+    __slots__ = ("test",)
 
     def __init__(self, gaussian: Gaussian, radius: float, min_brightness: int) -> None:
         r, g, rr, rg, gg = gaussian
@@ -81,11 +81,11 @@ class Classifier:
         u_blue, v_blue = -u * r, v * (slope * r - g)
         weights = (u_blue + u, u_blue, u_blue, v_blue - v * slope, v_blue + v, v_blue, 4.0)
         scale = 32700 / max(map(abs, weights))
-        self._test = _TEST.pack(*[round(weight * scale) for weight in weights], _brightness(min_brightness))
+        self.test = _TEST.pack(*[round(weight * scale) for weight in weights], _brightness(min_brightness))
 
     def mark(self, grid: Grid) -> None:
         """Overwrite the grid's mask."""
-        _classify(grid.rgb_address, grid.rows * grid.columns, self._test, grid.mask_address)
+        _classify(grid.rgb_address, grid.rows * grid.columns, self.test, grid.mask_address)
 
 
 def _masked(grid: Grid, mask: Pixels, min_brightness: int) -> tuple[int, int, int, int]:

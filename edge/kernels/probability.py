@@ -33,7 +33,7 @@ class ProbabilityMap:
         self._levels = np.zeros((grid.rows, grid.columns), np.uint8)
         self._heights = np.zeros(SPDH_BINS)
         self._features = np.zeros((SPDH_BINS // 2, VALLEY_FEATURES), np.float32)
-        self._levels_address, self._heights_address, self._features_address = (
+        self.levels_address, self._heights_address, self._features_address = (
             address(array, array.dtype, array.shape) for array in (self._levels, self._heights, self._features)
         )
 
@@ -49,12 +49,12 @@ class ProbabilityMap:
 
     def look_up(self) -> Pixels:
         """Eq. 1: fill and return `levels`."""
-        _look_up(self.grid.rgb_address, self._cells, self._table, self._levels_address)
+        _look_up(self.grid.rgb_address, self._cells, self._table, self.levels_address)
         return self._levels
 
     def distribute(self) -> int:
         """Eqs. 3 and 4: fill `heights`, and return the peak, which is the highest level on the map."""
-        return _distribution(self.grid.rgb_address, self._levels_address, self._cells, self._heights_address)
+        return _distribution(self.grid.rgb_address, self.levels_address, self._cells, self._heights_address)
 
     def candidates(self) -> NDArray[np.float32]:
         """Section 2.3: t1 to t13 for each valley of `heights`, from the right. t1 is its share of the peak."""

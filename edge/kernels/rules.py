@@ -1,4 +1,4 @@
-"""Either side of the context network: shrinks a picture for it, and applies its rules to every pixel."""
+"""From a picture to the context network's size and back: shrinks it, and applies the patches' rules to every pixel."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,31 +8,28 @@ from edge.frame import Frame
 from edge.kernels.grid import Grid
 from edge.kernels.library import address, kernel
 
-# With these, a score in Q16 fits 32 bits.
-MAX_WEIGHT = 16  # per level of R, G or B
-MAX_BIAS = 16000
-
 _shrink = kernel("rules", "shrink", 7)
-_apply_rules = kernel("rules", "apply_rules", 5)
+_apply_rules = kernel("rules", "apply_rules", 7)
 
 
 def shrink(grid: Grid, columns: int, rows: int) -> Grid:
     """A new grid of this size. Each cell is the mean of the cells under it, or the nearest one."""
-    small, sums = Grid(columns, rows), np.empty(grid.columns, np.int32)
+    small, sums = Grid(columns, rows), np.empty((2, grid.columns), np.int32)
     sums_address = address(sums, np.int32, sums.shape)
     _shrink(grid.rgb_address, grid.columns, grid.rows, columns, rows, sums_address, small.rgb_address)
     return small
 
 
-def apply_rules(frame: Frame, rules: NDArray[np.float32]) -> NDArray[np.bool_]:
-    """Where w_R·R + w_G·G + w_B·B + bias is above 0, with `rules` (4, rows, columns) stretched over the frame."""
-    if frame.matrix != "rgb" or rules.ndim != 3 or len(rules) != 4 or not rules.size:
-        raise InputError(f"expected an RGB frame and rules (4, rows, columns), not {frame.matrix} and {rules.shape}")
-    # Scaling a rule down moves nothing across 0.
-    excess = np.maximum(np.abs(rules[:3]).max(axis=0) / MAX_WEIGHT, np.abs(rules[3]) / MAX_BIAS)
-    rules_q16 = np.rint(rules * (65536 / np.maximum(excess, 1))).transpose(1, 2, 0).astype(np.int32, order="C")
-    rows, columns, _ = rules_q16.shape
+def apply_rules(frame: Frame, rules: NDArray[np.int32], scores: NDArray[np.float32] | None = None) -> NDArray[np.bool_]:
+    """Where w_R·R + w_G·G + w_B·B + bias is above 0, with `rules` (rows, columns, 4) in Q16 stretched over the frame.
+
+    `scores`, of the frame's size, is given the sums themselves.
+    """
+    if frame.matrix != "rgb" or rules.ndim != 3 or not rules.size:
+        raise InputError(f"expected an RGB frame and rules (rows, columns, 4), not {frame.matrix} and {rules.shape}")
+    rows, columns, _ = rules.shape
     mask = np.empty((frame.height, frame.width), np.bool_)
-    rules_address = address(rules_q16, np.int32, (rows, columns, 4))
-    _apply_rules(frame.layout, rules_address, columns, rows, address(mask, np.bool_, mask.shape))
+    kept = 0 if scores is None else address(scores, np.float32, mask.shape)
+    rules_address, mask_address = address(rules, np.int32, (rows, columns, 4)), address(mask, np.bool_, mask.shape)
+    _apply_rules(frame.layout, rules_address, columns, rows, mask_address, kept, scores is not None)
     return mask

@@ -2,7 +2,13 @@
 
 MAX_MODELS = 8  # past colour models that can be mixed; `SkinModel` mixes 3
 MAX_CLASSES = 16  # clusters of one histogram; `main_colours` tries up to 7
-MAX_LISTED_BLOBS = 16  # blobs in a sample, which is the limit of tracking.blobs
+MAX_WINDOW_SIDE = 256  # cells across a window; the widest has 160
+STENCIL_MARGIN = 5  # cells round a stencil's blob: it can be found four cells from where it was expected
+PATCH = 4  # cells across the patch that shares one answer of the context network
+PATCH_OUTPUTS = 8  # bytes of that answer. Five are used, but onnxruntime's fast convolutions need a multiple of 4.
+BRIGHTNESS, RED_OVER_GREEN, GREEN_OVER_BLUE, SCORE, PRESENCE = range(5)  # a rule's three slopes, and two logits
+OUTPUT_UNIT = 8  # steps of such a byte to 1, from 128 for 0
+DIM = 24  # levels added to a patch's brightness, so that its rule does not amplify the noise near black
 MAX_SIDE = 48  # pixels across a crop; the largest network reads 32
 TEMPLATE_SIDE = 18  # pixels across a template: 16 that are matched, and a border for the gradient
 RG_BINS = 50  # along each axis of the rg histogram, as in Bergasa's eqs. 8 and 9

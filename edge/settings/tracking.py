@@ -12,7 +12,7 @@ class TrackingSettings(Table, frozen=True):
 
     follow: Annotated[
         Literal["face", "blob"],
-        Meta(description='"blob" follows the largest patch of skin colour, such as a hand. Never use it on a chair.'),
+        Meta(description='"blob" follows one patch of anyone\'s skin, such as a hand. Never use it on a chair.'),
     ] = "face"
     forget_after: Annotated[
         float, Meta(ge=1, le=86400, description="Seconds without the user before another face may be taken.")

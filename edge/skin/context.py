@@ -6,40 +6,48 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from edge.frame import Frame
+from edge.frame import Frame, Pixels
+from edge.kernels.context import make_rules, network_input
 from edge.kernels.grid import Grid
 from edge.kernels.probability import ProbabilityMap
 from edge.kernels.rules import apply_rules, shrink
+from edge.kernels.sizes import PATCH_OUTPUTS
 from edge.skin.table import SkinTable
 
 NETWORK = "skin-context.onnx"
-CELLS = 192 * 144  # in the reduced picture: more finds smaller faces, and costs time in proportion
-BLOCK = 16  # the network halves its input four times
-MAX_BLOCKS = 32
+CELLS = 192 * 160  # in the reduced picture: more finds smaller faces, and costs time in proportion
+BLOCK = 32  # cells; the network halves its input five times
+MAX_BLOCKS = 16  # along one side, so that a long strip costs little more than a photo
+NO_SKIN = 0, 0, 0, -20 << 16  # a rule in Q16
 TAPS = 3  # pixels read across a cell, at least: enough to average noise away
 
 
 class Context:
-    """The `auto` method. Threads may share it.
+    """The network behind the `auto` method and the tracker's blobs. Threads may share it.
 
     Parameters:
         folder: of retrained models, or empty for the built-in ones.
     """
 
     def __init__(self, folder: str | Path = "") -> None:
-        self._table = SkinTable.load(folder)
-        self._network = self._table.open_partner(
-            NETWORK, folder, (4, "rows", "columns"), (4, "patch_rows", "patch_columns")
+        self.table = SkinTable.load(folder)
+        self._network = self.table.open_partner(
+            NETWORK, folder, ("rows", "columns", 16), ("patch_rows", "patch_columns", PATCH_OUTPUTS)
         )
 
-    def mask(self, frame: Frame) -> NDArray[np.bool_]:
-        """The skin of an RGB frame, at its full size."""
+    def outputs(self, probabilities: ProbabilityMap) -> Pixels:
+        """The bytes of each patch of a grid whose sides are multiples of BLOCK. It looks the probabilities up."""
+        outputs: Pixels = self._network.run(None, {"input": network_input(probabilities)[None]})[0][0]
+        return outputs
+
+    def mask(self, frame: Frame, scores: NDArray[np.float32] | None = None) -> NDArray[np.bool_]:
+        """The skin of an RGB frame, at its full size. `scores` is given each pixel's logit."""
         small = reduced(frame)
-        levels = ProbabilityMap(small, self._table.levels).look_up()
-        if levels.max() < self._table.floor:
-            return np.zeros((frame.height, frame.width), np.bool_)
-        planes = np.concatenate([small.rgb, levels[None]])
-        return apply_rules(frame, self._network.run(None, {"planes": planes[None]})[0][0])
+        probabilities = ProbabilityMap(small, self.table.levels)
+        rules = make_rules(small, self.outputs(probabilities))
+        if probabilities.levels.max() < self.table.floor:  # no skin, whatever the shapes may suggest
+            rules[:] = NO_SKIN
+        return apply_rules(frame, rules, scores)
 
 
 def reduced(frame: Frame) -> Grid:

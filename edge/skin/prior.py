@@ -3,6 +3,7 @@
 import math
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -33,8 +34,8 @@ class Prior(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return math.sqrt(distance_squared(Gaussian(r, g, rr + CAST_R**2, rg, gg + CAST_G**2), gaussian.r, gaussian.g))
 
 
-def distance_squared(gaussian: Gaussian, r: float, g: float) -> float:
-    """Mahalanobis's: the exponent of eq. 22, times −2."""
+def distance_squared(gaussian: Gaussian, r: Any, g: Any) -> Any:
+    """Mahalanobis's: the exponent of eq. 22, times −2. r and g are numbers or arrays."""
     mean_r, mean_g, rr, rg, gg = gaussian
     r, g = r - mean_r, g - mean_g
     return (gg * r * r - 2 * rg * r * g + rr * g * g) / (rr * gg - rg * rg)

@@ -38,7 +38,7 @@ class SkinModel:
 
     def mark(self, grid: Grid) -> None:
         """Eq. 22 against the threshold, into the grid's mask."""
-        self._classifier.mark(grid)
+        self.classifier.mark(grid)
 
     def learn(self, grid: Grid, person: Pixels) -> None:
         """Adapt to the marked cells that are set in `person` (eqs. 23 to 31), unless they cannot be skin."""
@@ -60,7 +60,8 @@ class SkinModel:
 
     def _use(self, gaussian: Gaussian, light: float) -> None:
         self.gaussian, self.light, self.radius = gaussian, light, threshold_radius(gaussian, self._prior.k_th)
-        self._classifier = Classifier(gaussian, self.radius, max(MIN_BRIGHTNESS, int(SHADOW * light)))
+        self.min_brightness = max(MIN_BRIGHTNESS, int(SHADOW * light))
+        self.classifier = Classifier(gaussian, self.radius, self.min_brightness)
 
 
 def initial_model(grid: Grid, region: Pixels, prior: Prior, min_share: float = MIN_SHARE) -> SkinModel | None:

@@ -4,6 +4,7 @@ from edge.frame import Frame
 from edge.kernels.crops import FaceBox
 from edge.sample import Face, Reason, State
 from edge.skin.prior import Prior
+from edge.skin.uagm import SkinModel
 from edge.skin.zhang import Zhang
 from edge.tracking.face_check import CONFIRMED, RETURNING, FaceCheck
 from edge.tracking.face_track import FaceTrack
@@ -31,7 +32,7 @@ class FaceLock:
         self._track = 0
 
     def update(self, frame: Frame, workspace: Workspace, time: float) -> Face | Reason:
-        """Leaves the frame's skin in the workspace's mask, with its blobs labelled."""
+        """Leaves the frame's skin in the workspace's mask."""
         if self._user and not -MAX_GAP_S <= time - self._user.seat.last_time <= self._forget_after:
             self.forget()
         user = self._user
@@ -39,12 +40,17 @@ class FaceLock:
             user = self._search(frame, workspace, time)
         elif not (self.state == "locked" and user.follow(frame, workspace, time, self._check)):
             user = self._take_back(user, frame, workspace, time)
-        workspace.blobs.label()
         if user:
             self.state = "locked"
             return user.face(self._track)
         self.state = "lost" if self._user else "searching"
         return self._reason(frame, workspace)
+
+    @property
+    def seen(self) -> tuple[FaceBox | None, SkinModel | None]:
+        """The user's face and its skin, if the last frame confirmed it."""
+        user = self._user
+        return (user.box, user.skin.model) if user and self.state == "locked" else (None, None)
 
     def interrupt(self) -> None:
         """A frame is missing."""

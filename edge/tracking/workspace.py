@@ -17,5 +17,3 @@ class Workspace:
             step += 1
         self.grid = grid = Grid(width, height, min(step, width, height))
         self.blobs, self.oval, self.windows = Blobs(grid), Oval(grid), SearchWindows(width, height, grid.step)
-        #: Smaller blobs are noise.
-        self.min_area = max(grid.mask.size // 1000, 4)

@@ -1,158 +1,202 @@
-"""The network behind `auto`: a small U-Net that gives each patch of a picture its own linear rule on R, G and B."""
+"""Trains the context network, on whole views and on second looks at skin and at what it mistook for skin."""
 
-import io
 import logging
 import math
-import warnings
-from typing import Any
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple, SupportsIndex
 
+import cv2
 import numpy as np
-import onnx
 import torch
-from torch import nn
 from torch.nn import functional
 
-from edge.kernels.probability import TABLE_SHAPE
-from edge.skin.table import PARTNER_KEY, SkinTable
-from models.train.muon import Muon
-from models.train.photos import SKIN, UNKNOWN
+from edge.frame import Frame, Pixels
+from edge.kernels.context import network_input
+from edge.kernels.grid import Grid
+from edge.kernels.probability import ProbabilityMap
+from edge.kernels.sizes import DIM, PATCH, PRESENCE, SCORE
+from edge.skin.table import SkinTable
+from models.train.context_network import ContextNetwork, Tensor
+from models.train.labelling import SKIN, UNKNOWN
+from models.train.pasting import Paster
+from models.train.photos import Photos
 from models.train.views import SIDE, Views
 
 log = logging.getLogger(__name__)
 
-BATCH = 16
-PATCH = 4  # pixels across the patch that shares a rule
+BATCH = 17  # whole views
+FRESH = 4  # of them newly drawn: drawing a view costs as much as learning from it
+REPLAYED = 3  # more views in each batch, in which something was mistaken for skin
+MISTAKEN_LOGIT = -0.8
+MAX_SKIN_FOR_HANDS = 0.07  # of a view
+POOL = 6000  # recent views that are used again
+CROP = 64  # pixels across a second look
+CROP_BATCH = 64
+CROPS_EVERY = 5  # steps
+HARD = 1500  # recent mistakes that are kept
+HARDEST = 6  # patches of a view that are punished most for seeming to be skin
 SKIN_WEIGHT = 1.5  # F1 is highest at a threshold of about half of itself, 0.4: this moves that to a score of 0
-# A rule is learnt on brightness and on two colour differences, which are much the smaller.
-RULE_AXES = [[0.6, 1.0, 0.4], [8.0, -8.0, 0.0], [0.0, 8.0, -8.0]]
-TONE_AXES = [[5.0, -5.0, 0.0], [0.0, 5.0, -5.0], [0.45, 0.8, 0.25]]
-
-Tensor = Any
-
-
-def _layer(inputs: int, outputs: int, stride: int = 1, size: int = 3) -> Any:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm2d(outputs))
+FROZEN_FROM = 0.8  # of the steps; from then on the batch normalisation is as it will be in use
+MATRIX_RATE = 0.012
+OTHER_RATE = 0.006
+DECAY = 0.025
+# As in the kernel `make_rules`: brightness and two colour differences, which are much the smaller.
+RULE_AXES = [[0.6, 1.0, 0.4], [4.0, -4.0, 0.0], [0.0, 4.0, -4.0]]
 
 
-def _mix(axes: list[list[float]], planes: Tensor) -> Tensor:
-    return functional.conv2d(planes, torch.tensor(axes)[..., None, None])
+class View(NamedTuple):
+    rgb: Pixels
+    labels: Pixels
+    fully_labelled: bool
 
 
-class ContextNetwork(nn.Module):  # type: ignore[misc]
-    """Takes planes of R, G, B and probability level, and gives for each patch the weights of R, G and B and a bias."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.stem = _layer(4, 16, 2)
-        self.down = nn.ModuleList([_layer(16, 24, 2), _layer(24, 48, 2), _layer(48, 64, 2)])
-        self.across = nn.ModuleList([_layer(24, 24), _layer(48, 48), _layer(64, 64)])
-        self.bottom, self.whole = _layer(64, 64), nn.Conv2d(64, 64, 1)
-        self.narrow = nn.ModuleList([_layer(64, 48, size=1), _layer(48, 24, size=1)])
-        self.up = nn.ModuleList([_layer(48, 48), _layer(24, 24)])
-        self.guess, self.likeness = nn.Conv2d(24, 1, 1), _layer(6, 24, size=1)
-        self.last, self.rules = _layer(24, 24), nn.Conv2d(24, 4, 1)
-        nn.init.zeros_(self.rules.weight)
-
-    def forward(self, planes: Tensor) -> Tensor:
-        return self.rules_and_guess(planes)[0]
-
-    def rules_and_guess(self, planes: Tensor) -> tuple[Tensor, Tensor]:
-        rgb, levels = planes.float().split([3, 1], dim=1)
-        tones = _mix(TONE_AXES, torch.log(rgb + 6))
-        # Less the mean brightness, so that exposure drops out.
-        tones = tones - tones.mean((2, 3), keepdim=True) * torch.tensor([0.0, 0.0, 1.0])[:, None, None]
-        features = self._context(torch.cat([tones, levels / 64], dim=1))
-        guess = self.guess(features)
-        likeness = self.likeness(_fit_person(functional.avg_pool2d(tones, PATCH), guess.detach()))
-        slopes, score = self.rules(self.last((features + likeness).relu()).relu()).split([3, 1], dim=1)
-
-        mean = functional.avg_pool2d(rgb, PATCH)
-        weights = _mix(np.transpose(RULE_AXES).tolist(), slopes) / (mean.mean(1, keepdim=True) + 24)
-        return torch.cat([weights, score + guess - (weights * mean).sum(1, keepdim=True)], dim=1), guess
-
-    def _context(self, planes: Tensor) -> Tensor:
-        x, skips = self.stem(planes).relu(), []
-        for down, across in zip(self.down, self.across, strict=True):
-            x = down(x).relu()
-            x = (x + across(x)).relu()
-            skips.append(x)
-        x = (x + self.bottom(x) + self.whole(x.mean((2, 3), keepdim=True))).relu()
-        for narrow, up, skip in zip(self.narrow, self.up, skips[1::-1], strict=True):
-            x = up((functional.interpolate(narrow(x), scale_factor=2.0) + skip).relu()).relu()
-        return x
+class Batch(NamedTuple):
+    planes: Tensor
+    rgb: Tensor  # (n, 3, rows, columns)
+    labels: Tensor  # (n, 1, rows, columns)
+    fully_labelled: Tensor  # (n,)
 
 
-def _fit_person(tones: Tensor, guess: Tensor) -> Tensor:
-    """Fit a Gaussian to the patches that are surely skin, and say how each patch lies against it."""
-    sure = torch.sigmoid(2 * guess - 2) + 1e-4
-    share = sure / sure.mean((2, 3), keepdim=True)
-    offsets = tones - (share * tones).mean((2, 3), keepdim=True)
-    squares = offsets * offsets
-    spread = (share * squares).mean((2, 3), keepdim=True) + 0.02
-    return torch.cat([torch.tanh(offsets), spread / (spread + 0.25 * squares)], dim=1)
+class Batches:
+    """Views from a pool that is slowly renewed, each time with new hands, and in a little different light."""
+
+    def __init__(self, photos: Photos, table: SkinTable, seed: int) -> None:
+        self._views, self._table, self._random = Views(photos, seed + 1), table, np.random.default_rng(seed)
+        self._paster = Paster(photos, self._views, seed + 2)
+        self._pool = deque((self._draw() for _ in range(4 * BATCH)), POOL)
+        self._mistakes: deque[tuple[View, int, int]] = deque(maxlen=HARD)
+        self._last: list[View] = []
+        self._mirrored = False
+
+    def whole(self) -> Batch:
+        random, fresh = self._random, [self._draw() for _ in range(FRESH)]
+        self._pool.extend(fresh)
+        self._last = fresh + [self._pool[index] for index in random.integers(len(self._pool), size=BATCH - FRESH)]
+        self._mirrored = random.random() < 0.5
+        again = [self._mistake()[0] for _ in range(REPLAYED) if self._mistakes]
+        return self._batch([self._with_hands(view, random.integers(5)) for view in self._last + again], self._mirrored)
+
+    def note_mistakes(self, presence: Tensor) -> None:
+        """Remember where the last whole views seemed to have skin. `presence` is very low wherever they may have."""
+        peaks, places = (presence.flip(3) if self._mirrored else presence).flatten(1).max(dim=1)
+        for view, peak, place in zip(self._last, peaks.tolist(), places.tolist(), strict=False):
+            if peak > MISTAKEN_LOGIT:
+                row, column = divmod(place, SIDE // PATCH)
+                self._mistakes.append((view, column * PATCH, row * PATCH))
+
+    def crops(self) -> Batch:
+        random, crops = self._random, []
+        for _ in range(CROP_BATCH):
+            if self._mistakes and random.random() < 0.6:
+                view, x, y = self._mistake()
+            else:
+                view = self._pool[random.integers(len(self._pool))]
+                skin = np.flatnonzero(view.labels == SKIN)
+                y, x = divmod(int(random.choice(skin) if len(skin) else random.integers(SIDE * SIDE)), SIDE)
+            side = int(random.integers(40, 100))
+            left, top = (min(max(at - side // 2 + int(random.integers(-8, 9)), 0), SIDE - side) for at in (x, y))
+            window, size = np.s_[top : top + side, left : left + side], (CROP, CROP)
+            labels = cv2.resize(view.labels[window], size, interpolation=cv2.INTER_NEAREST_EXACT)
+            crop = View(cv2.resize(view.rgb[window], size), labels, view.fully_labelled)
+            crops.append(self._with_hands(crop, random.integers(2)))
+        return self._batch(crops, random.random() < 0.5)
+
+    def _draw(self) -> View:
+        return View(*self._views.draw(), self._views.fully_labelled)
+
+    def _mistake(self) -> tuple[View, int, int]:
+        return self._mistakes[self._random.integers(len(self._mistakes))]
+
+    def _with_hands(self, view: View, count: SupportsIndex) -> View:
+        """Only a view with little skin gets any, so that portraits stay as they are."""
+        if np.count_nonzero(view.labels) > MAX_SKIN_FOR_HANDS * view.labels.size:
+            return view
+        rgb, labels = view.rgb.copy(), view.labels.copy()
+        for _ in range(count):
+            self._paster.paste(rgb, labels)
+        return View(rgb, labels, view.fully_labelled)
+
+    def _batch(self, views: list[View], mirrored: bool) -> Batch:
+        planes, colours = [], []
+        for rgb, *_ in views:
+            gains = np.exp(self._random.normal(0, 0.025, 3) + self._random.normal(-0.03, 0.1))
+            grid = Grid.of(Frame.from_rgb(cv2.transform(cv2.flip(rgb, 1) if mirrored else rgb, np.diag(gains))))
+            planes.append(network_input(ProbabilityMap(grid, self._table.levels)))
+            colours.append(grid.rgb)
+        labels = np.stack([cv2.flip(labels, 1) if mirrored else labels for _, labels, _ in views])[:, None]
+        full = np.array([view.fully_labelled for view in views])
+        return Batch(*map(torch.from_numpy, (np.stack(planes), np.stack(colours), labels, full)))
 
 
-def apply_rules(rules: Tensor, planes: Tensor) -> Tensor:
-    """Each pixel's score, as the kernel finds it."""
-    spread = functional.interpolate(rules, planes.shape[2:], mode="bilinear")
-    return (spread * torch.cat([planes[:, :3], torch.ones_like(planes[:, 3:])], dim=1)).sum(1, keepdim=True)
+def pixel_scores(outputs: Tensor, rgb: Tensor, rows: slice = np.s_[:], columns: slice = np.s_[:]) -> Tensor:
+    """The score of these pixels, as the kernels find it."""
+    mean = functional.avg_pool2d(rgb.float(), PATCH)
+    weights = torch.einsum("naij,ac->ncij", outputs[:, :SCORE], torch.tensor(RULE_AXES))
+    weights = weights / (mean.mean(1, keepdim=True) + DIM)
+    rules = torch.cat([weights, outputs[:, SCORE, None] - (weights * mean).sum(1, keepdim=True)], dim=1)
+    # Bilinear interpolation as two products of matrices, which is far quicker to differentiate.
+    down, across = (
+        functional.interpolate(torch.eye(count)[None], scale_factor=float(PATCH), mode="linear")[0]
+        for count in rules.shape[2:]
+    )
+    spread = down[:, rows].T @ (rules.contiguous() @ across[:, columns])
+    return (spread[:, :3] * rgb[..., rows, columns]).sum(1, keepdim=True) + spread[:, 3:]
 
 
-def draw_batch(views: Views, table: SkinTable, count: int) -> tuple[Tensor, Tensor]:
-    rgb, labels = map(np.stack, zip(*(views.draw() for _ in range(count)), strict=True))
-    levels = np.frombuffer(table.levels, np.uint8).reshape(TABLE_SHAPE)[tuple(np.moveaxis(rgb >> 2, 3, 0))]
-    planes = np.concatenate([rgb, levels[..., None]], axis=3)
-    return torch.from_numpy(planes).permute(0, 3, 1, 2), torch.from_numpy(labels)[:, None]
-
-
-def _loss(network: ContextNetwork, planes: Tensor, labels: Tensor) -> Tensor:
-    rules, guess = network.rules_and_guess(planes)
-    skin, known = (labels == SKIN).float(), (labels != UNKNOWN).float()
-    weights = known + (SKIN_WEIGHT - 1) * skin
-    patch_skin, patch_known = (functional.avg_pool2d(plane, PATCH) for plane in (skin, known))
+def _loss(outputs: Tensor, batch: Batch, step: int) -> tuple[Tensor, Tensor]:
+    """The loss, and the presence of skin where there surely is none."""
     entropy = functional.binary_cross_entropy_with_logits
-    fine = entropy(apply_rules(rules, planes), skin, weights)
-    return fine + 0.3 * entropy(guess, patch_skin / (patch_known + 1e-6), patch_known)
+    skin, known = (batch.labels == SKIN).float(), (batch.labels != UNKNOWN).float()
+    rows, columns = np.s_[step % 2 :: 2], np.s_[step // 2 % 2 :: 2]  # a quarter of the pixels teaches as much
+    some_skin, some_known = skin[..., rows, columns], known[..., rows, columns]
+    # Small faces and hands count for more than their area.
+    worth = (0.2 / (some_skin.mean((2, 3), keepdim=True) + 0.03)).sqrt().clamp(1, 1.6)
+    weights = worth * (some_known + (SKIN_WEIGHT - 1) * some_skin)
+    fine = entropy(pixel_scores(outputs, batch.rgb, rows, columns), some_skin, weights)
+
+    patch_skin, patch_known = (functional.avg_pool2d(plane, PATCH) for plane in (skin, known))
+    coarse = entropy(outputs[:, SCORE, None], patch_skin / (patch_known + 1e-6), patch_known)
+
+    presence, inside = outputs[:, PRESENCE, None], (patch_skin > 0.6).float()
+    clear = functional.max_pool2d(patch_skin + 1 - patch_known, 3, 1, 1) == 0
+    clear &= batch.fully_labelled[:, None, None, None]
+    missed = ((functional.softplus(-presence) * inside).sum((1, 2, 3)) / (inside.sum((1, 2, 3)) + 12)).mean()
+    mistaken = presence.masked_fill(~clear, -20)
+    false = functional.softplus(mistaken.flatten(1).topk(HARDEST).values).mean()
+    outline = entropy(presence, inside, patch_known * ((patch_skin > 0.6) | (patch_skin < 0.3)))
+    return fine + 0.2 * coarse + 0.3 * outline + 0.1 * missed + 0.15 * false, mistaken.detach()
 
 
-def train_network(views: Views, table: SkinTable, steps: int, seed: int) -> Any:
+def train_network(batches: Batches, steps: int, seed: int) -> Iterator[ContextNetwork]:
+    """Yields the network after each twentieth of the steps."""
     torch.manual_seed(seed)
     torch.set_num_threads(1)  # sums split between threads would differ from machine to machine
-    network = ContextNetwork().to(memory_format=torch.channels_last)
-    filters = [weight for weight in network.parameters() if weight.shape[2:] == (3, 3)]
-    muon = Muon(filters, momentum=0.9, weight_decay=0.03)
-    rest = torch.optim.AdamW([weight for weight in network.parameters() if weight.shape[2:] != (3, 3)])
+    torch.set_flush_denormal(True)
+    network = ContextNetwork()
+    optimisers = (
+        torch.optim.Muon(
+            [each for each in network.parameters() if each.ndim == 2], MATRIX_RATE, DECAY, 0.9, ns_steps=4
+        ),
+        torch.optim.AdamW([each for each in network.parameters() if each.ndim != 2], OTHER_RATE, fused=True),
+    )
+    quick = torch.cpu._is_avx512_bf16_supported()  # elsewhere bfloat16 is far slower than float32
     average = 0.0
     for step in range(1, steps + 1):
-        schedule = min(step / 30, 1, 1.4 * (1 - step / steps) + 0.01)
-        rest.param_groups[0]["lr"] = 0.005 * schedule
-        network.zero_grad()
-        loss = _loss(network, *draw_batch(views, table, BATCH))
+        gain = min(step / 30, 1, 1.05 * (1 - step / steps) + 0.005)
+        whole = step % CROPS_EVERY != 0
+        batch = batches.whole() if whole else batches.crops()
+        network.train(step < FROZEN_FROM * steps).zero_grad()
+        with torch.autocast("cpu", torch.bfloat16, quick):
+            outputs = network(batch.planes)
+        loss, mistaken = _loss(outputs, batch, step)
         loss.backward()
-        rest.step()
-        muon.step(0.02 * schedule)
-        average += (loss.item() - average) / min(step, 100)
-        if step % math.ceil(steps / 20) == 0:
+        if whole:
+            batches.note_mistakes(mistaken)
+        for optimiser, rate in zip(optimisers, (MATRIX_RATE, OTHER_RATE), strict=True):
+            optimiser.param_groups[0]["lr"] = rate * gain
+            optimiser.step()
+        average += (loss.item() - average) / min(step, 300)
+        if step % math.ceil(steps / 20) == 0 or step == steps:
             log.info("context network: step %d of %d, loss %.3f", step, steps, average)
-    return network.eval()
-
-
-def export_network(network: ContextNetwork, table: SkinTable) -> bytes:
-    stream = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # only the older exporter writes opset 13
-        torch.onnx.export(
-            network.to(memory_format=torch.contiguous_format),
-            (torch.zeros((1, 4, SIDE, SIDE), dtype=torch.uint8),),
-            stream,
-            input_names=["planes"],
-            output_names=["rules"],
-            dynamic_axes={"planes": {2: "rows", 3: "columns"}},
-            opset_version=13,
-            dynamo=False,
-        )
-    model = onnx.load_from_string(stream.getvalue())
-    model.ir_version = 8
-    shape = [1, 4, "patch_rows", "patch_columns"]
-    model.graph.output[0].CopyFrom(onnx.helper.make_tensor_value_info("rules", onnx.TensorProto.FLOAT, shape))
-    onnx.helper.set_model_props(model, {PARTNER_KEY: table.fingerprint})
-    return bytes(model.SerializeToString())
+            yield network

@@ -1,6 +1,8 @@
 """Reads the labelled photos that the skin models learn from."""
 
-from dataclasses import dataclass
+import csv
+import math
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
@@ -10,10 +12,12 @@ from numpy.typing import NDArray
 from edge.errors import InputError
 from edge.frame import Pixels
 from edge.imaging.pictures import pictures_in, read_picture
+from models.train.labelling import SKIN, complete_portrait, label_boxed_hand, label_face, label_plain_hand
 
-OTHER, SKIN, UNKNOWN = 0, 1, 2
-LONGEST_SIDE = 900
-MIN_LABELLED = 10
+LONGEST_SIDE = 900  # pixels; more would only cost memory
+MIN_SIDE = 64  # pixels that must be left when margins are cut off
+MIN_LABELLED = 10  # pictures, so that a pair can be held out
+MAX_FACES = 7000  # of one set, evenly chosen; training has no time to see more
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Photo:
         kind: its field of `Photos`.
     """
 
+    path: Path
     colours: tuple[Pixels, ...]
     labels: Pixels
     spots: NDArray[np.intp]
@@ -35,22 +40,32 @@ class Photo:
 
 @dataclass(frozen=True)
 class Photos:
-    """Scenes have full masks, portraits can be cut out, and the rest show no skin."""
+    """Scenes have full masks, the skinless show no skin, and the rest can be cut out."""
 
-    scenes: list[Photo]
-    portraits: list[Photo]
-    skinless: list[Photo]
+    scenes: list[Photo] = field(default_factory=list)
+    portraits: list[Photo] = field(default_factory=list)
+    skinless: list[Photo] = field(default_factory=list)
+    faces: list[Photo] = field(default_factory=list)
+    boxed_hands: list[Photo] = field(default_factory=list)
+    plain_hands: list[Photo] = field(default_factory=list)
 
 
 def read_photos(data: Path) -> tuple[Photos, Photos]:
-    """The photos to learn from, and a tenth held out, in pairs by name, so that two of one sitter stay together."""
-    learn, held_out = Photos([], [], []), Photos([], [], [])
+    """The photos to learn from, and those held out.
+
+    Those are one pair in ten by name, so that two of one sitter stay together; or, of faces and hands, which come in
+    longer runs of one person, the last eighth.
+    """
+    learn, held_out = Photos(), Photos()
     sets = [data] if (data / "images").is_dir() else sorted(path for path in data.iterdir() if path.is_dir())
     for folder in sets:
         photos = _read_set(folder)
-        for kind in ("scenes", "portraits", "skinless"):
-            for index, photo in enumerate(photo for photo in photos if photo.kind == kind):
-                getattr(held_out if index // 2 % 10 == 4 else learn, kind).append(photo)
+        for kind in vars(learn):
+            alike = [photo for photo in photos if photo.kind == kind]
+            for index, photo in enumerate(alike):
+                paired = kind in ("scenes", "portraits", "skinless")
+                held = index // 2 % 10 == 4 if paired else 8 * index >= 7 * len(alike)
+                getattr(held_out if held else learn, kind).append(photo)
     if not all(part.scenes or part.portraits for part in (learn, held_out)):
         raise InputError(f"{data} needs images/ and masks/ with at least {MIN_LABELLED} pictures of skin; see --help")
     return learn, held_out
@@ -58,7 +73,8 @@ def read_photos(data: Path) -> tuple[Photos, Photos]:
 
 def _read_set(folder: Path) -> list[Photo]:
     if not (folder / "images").is_dir():
-        return [_photo(read_picture(path)) for path in pictures_in(folder)]
+        table = folder.with_name(f"{folder.name}.csv")
+        return _read_listed(folder, table) if table.is_file() else list(map(_read_skinless, pictures_in(folder)))
     kinds = ["masks"] if (folder / "masks").is_dir() else ["face-skin", "person"]
     if not all((folder / kind).is_dir() for kind in kinds):
         raise InputError(f"{folder} has images/, so it needs masks/, or both face-skin/ and person/")
@@ -69,7 +85,10 @@ def _read_set(folder: Path) -> list[Photo]:
         for kind in kinds:
             if path.stem not in masks[kind]:
                 raise InputError(f"{path} has no mask: {folder / kind / path.stem}.png is missing")
-        photos.append(_photo(rgb, *(_read_mask(masks[kind][path.stem], rgb) for kind in kinds)))
+        skin, *person = (_read_mask(masks[kind][path.stem], rgb) for kind in kinds)
+        photos.append(
+            _photo(path, "portraits", rgb, skin, 255 * person[0]) if person else _photo(path, "scenes", rgb, skin)
+        )
     return photos
 
 
@@ -82,51 +101,59 @@ def _read_mask(path: Path, rgb: Pixels) -> Pixels:
     return np.asarray(grey > grey.max() // 2, np.uint8)
 
 
-def _photo(rgb: Pixels, skin: Pixels | None = None, person: Pixels | None = None) -> Photo:
+def _read_skinless(path: Path) -> Photo:
+    """Without the white margins that make some photos square."""
+    rgb = read_picture(path)
+    left, top, width, height = cv2.boundingRect(cv2.medianBlur(np.asarray(rgb.min(axis=2) < 240, np.uint8), 5))
+    if min(width, height) > MIN_SIDE:
+        rgb = rgb[top + 1 : top + height - 1, left + 1 : left + width - 1]
+    return _photo(path, "skinless", rgb, np.zeros(rgb.shape[:2], np.uint8))
+
+
+def _read_listed(folder: Path, table: Path) -> list[Photo]:
+    """A set of faces with their eyes, or of hands: those with a box are in a room, and the rest before a plain wall."""
+    with table.open(encoding="utf-8-sig", newline="") as file:
+        reader = csv.DictReader(file)
+        faces, rows = "left_eye_x" in (reader.fieldnames or ()), list(reader)
+    paths, photos = pictures_in(folder), []
+    try:
+        listed = {Path(row["image"]).name: row for row in rows if row["x"]}
+        if faces:
+            paths = [path for path in paths if path.name in listed][:: math.ceil(len(listed) / MAX_FACES) or 1]
+        for path in paths:
+            rgb, row = read_picture(path, allow_grey=True), listed.get(path.name)
+            if row is None:
+                kind, labelled = "plain_hands", label_plain_hand(rgb)
+            elif faces:
+                eyes = _point(row, "right_eye_"), _point(row, "left_eye_")
+                kind, labelled = "faces", label_face(rgb, _point(row), float(row["width"]), eyes)
+            else:
+                size = complex(float(row["width"]), float(row["height"]))
+                kind, labelled = "boxed_hands", label_boxed_hand(rgb, _point(row), size)
+            if labelled and (labelled[0] == SKIN).any():
+                photos.append(_photo(path, kind, rgb, *labelled))
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{table} lacks a column or a number ({error}): see docs/training.md") from error
+    return photos
+
+
+def _point(row: dict[str, str], prefix: str = "") -> complex:
+    return complex(float(row[f"{prefix}x"]), float(row[f"{prefix}y"]))
+
+
+def _photo(path: Path, kind: str, rgb: Pixels, labels: Pixels, opacity: Pixels | None = None) -> Photo:
     colours = cv2.cvtColor(rgb, cv2.COLOR_RGB2RGBA)
-    labels = np.zeros(rgb.shape[:2], np.uint8) if skin is None else skin
-    if person is not None:
-        colours[..., 3] = 255 * person
+    if opacity is not None:
+        colours[..., 3] = opacity
     if (scale := LONGEST_SIDE / max(labels.shape)) < 1:
         colours = cv2.resize(colours, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         labels = cv2.resize(labels, colours.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-    spots = np.stack(np.divmod(np.flatnonzero(labels), labels.shape[1])[::-1], axis=1)
-    if person is not None and len(spots):
+    spots = np.stack(np.divmod(np.flatnonzero(labels == SKIN), labels.shape[1])[::-1], axis=1)
+    if not len(spots):
+        kind = "skinless"
+    elif kind == "portraits":
         labels = complete_portrait(colours, labels)
     pyramid = [colours]
     for _ in range(3):
         pyramid.append(cv2.pyrDown(pyramid[-1]))
-    kind = "skinless" if not len(spots) else "scenes" if person is None else "portraits"
-    return Photo(tuple(pyramid), labels, spots[:: len(spots) // 200 + 1].copy(), kind)
-
-
-def complete_portrait(colours: Pixels, face: Pixels) -> Pixels:
-    """Label what a face mask leaves open where the sitter's own colour settles it: neck, hair, clothes, eyes, lips."""
-    logs = np.log(cv2.blur(colours[..., :3], (3, 3)) + np.float32(8))
-    tones = np.dstack([logs[..., 0] - logs[..., 1], logs[..., 1] - logs[..., 2], logs[..., 1]])
-    own = tones[face > 0]
-    offsets = tones - np.median(own, axis=0)
-    hue_distance = np.hypot(*(offsets[..., :2] / (own[:, :2].std(axis=0) + 0.03)).transpose(2, 0, 1))
-    darker = -offsets[..., 2]
-
-    hull = np.zeros_like(face)
-    cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(face)), 1)
-    left, top, width, height = cv2.boundingRect(face)
-    y, x = np.indices(face.shape)
-    aside = np.abs(x - (left + width / 2)) / width
-    person = colours[..., 3] > 127
-    neck = (y > top + 0.8 * height) & (aside < 0.33)
-    near_face = cv2.distanceTransform(1 - hull, cv2.DIST_L2, 3) / width
-    above_chin = y < top + height
-
-    labels = np.where(person, UNKNOWN, OTHER).astype(np.uint8)
-    labels[~neck & above_chin & ((darker > 0.9) | (near_face > 0.3))] = OTHER  # hair
-    labels[(tones[..., 0] < 0.04) & (darker < 0) & (hue_distance > 2)] = OTHER  # pale clothes
-    labels[person & neck & (hue_distance < 2.2) & (darker < 1.1)] = SKIN
-    labels[person & (near_face < 0.1) & (hue_distance < 1.2) & (np.abs(darker) < 0.25)] = SKIN
-    labels[person & ~above_chin & (aside < 0.55) & (hue_distance < 1.6) & (darker < 0.5)] = SKIN
-    gaps = (hull > 0) & (cv2.dilate(face, np.ones((3, 3), np.uint8)) == 0) & (y > top + 0.15 * height)
-    labels[hull > 0] = UNKNOWN
-    labels[gaps & (np.hypot(hue_distance, 4 * np.maximum(darker, 0)) > 1.8)] = OTHER  # brows, eyes and lips
-    labels[face > 0] = SKIN
-    return labels
+    return Photo(path, tuple(pyramid), labels, spots[:: len(spots) // 200 + 1].copy(), kind)

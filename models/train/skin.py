@@ -5,28 +5,35 @@ import math
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from edge.frame import Frame
 from edge.models import write_model
 from edge.skin import context as context_method
 from edge.skin import table as table_file
 from edge.skin import zhang
-from edge.skin.segment import METHODS, load_method
+from edge.skin.methods import METHODS, load_method
 from models.train import context, uagm, valleys
-from models.train.photos import OTHER, SKIN, Photos, read_photos
+from models.train.context_network import export_network
+from models.train.labelling import OTHER, SKIN
+from models.train.photos import Photos, read_photos
 from models.train.table import train_table
 from models.train.views import Views
 
 log = logging.getLogger(__name__)
 
-TABLE_VIEWS, VALLEY_VIEWS, STEPS, HELD_OUT_VIEWS = 12000, 4000, 10000, 1000
-MIN_VIEWS = 200
+TABLE_VIEWS = 12000  # enough to fill the colours that skin has
+VALLEY_VIEWS = 4000  # about ten valleys each
+STEPS = 40000  # of the context network; it was still improving
+RANGE_BATCHES = 8  # that set the range of each integer channel
+HELD_OUT_VIEWS = 1000
+MIN_VIEWS = 200  # however small the effort
 
 
 def train(data: Path, out: Path, seed: int, effort: float = 1.0) -> None:
     """`effort` scales the number of views and steps."""
     learn, held_out = read_photos(data)
-    log.info("learning from %d scenes, %d portraits and %d pictures with no skin", *map(len, vars(learn).values()))
+    log.info("learning from %s", ", ".join(f"{len(each)} {kind}" for kind, each in vars(learn).items()))
     views = Views(learn, seed)
 
     def scaled(count: int) -> int:
@@ -44,15 +51,17 @@ def train(data: Path, out: Path, seed: int, effort: float = 1.0) -> None:
     chooser = valleys.new_network(seed).fit(examples.features, examples.optimum)
     write_model(zhang.NETWORK, out, valleys.export_network(chooser, table))
 
-    network = context.train_network(views, table, math.ceil(STEPS * effort), seed)
-    write_model(context_method.NETWORK, out, context.export_network(network, table))
+    batches = context.Batches(learn, table, seed)
+    ranges = torch.cat([batches.whole().planes for _ in range(RANGE_BATCHES)])
+    for network in context.train_network(batches, math.ceil(STEPS * effort), seed):
+        write_model(context_method.NETWORK, out, export_network(network, ranges, table))
     for method in METHODS:
         log.info("%s: F1 %.3f on held-out views", method, held_out_f1(held_out, method, out, scaled(HELD_OUT_VIEWS)))
 
 
 def held_out_f1(photos: Photos, method: str, models: Path, count: int) -> float:
     """Over the labelled pixels of `count` views together. The views are the same whatever the training's seed."""
-    views, find = Views(photos, 0), load_method(method, models)
+    views, find = Views(photos, 0), load_method(method, models).mask
     hits = errors = 0
     for _ in range(count):
         rgb, labels = views.draw()

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from edge.frame import Pixels
 from edge.kernels.probability import TABLE_SHAPE
 from edge.skin.table import SkinTable
-from models.train.photos import OTHER, SKIN
+from models.train.labelling import OTHER, SKIN
 from models.train.views import Views
 
 SKIN_BELOW_FLOOR = 0.15

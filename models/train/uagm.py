@@ -14,7 +14,8 @@ from edge.kernels.grid import Grid
 from edge.models import write_model
 from edge.skin.prior import FILE, Prior
 from edge.skin.uagm import MIN_BRIGHTNESS, RADII, bounded, threshold_scale
-from models.train.photos import SKIN, Photo
+from models.train.labelling import SKIN
+from models.train.photos import Photo
 
 
 def train(photos: Iterable[Photo], out: Path) -> None:

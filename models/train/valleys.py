@@ -18,7 +18,7 @@ from edge.kernels.grid import Grid
 from edge.kernels.probability import ProbabilityMap
 from edge.kernels.sizes import VALLEY_FEATURES
 from edge.skin.table import PARTNER_KEY, SkinTable
-from models.train.photos import OTHER, SKIN
+from models.train.labelling import OTHER, SKIN
 from models.train.table import f1_by_threshold
 from models.train.views import Views
 

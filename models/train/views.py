@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.frame import Pixels
-from models.train.photos import OTHER, SKIN, Photo, Photos
+from models.train.labelling import OTHER, SKIN
+from models.train.photos import Photo, Photos
 
 SIDE = 128
 Floats = NDArray[Any]  # float32, with 1 for white
@@ -22,25 +23,35 @@ class Views:
     def __init__(self, photos: Photos, seed: int) -> None:
         self._photos, self._random = photos, np.random.default_rng(seed)
         self._noise = self._random.standard_normal((2 * SIDE, 2 * SIDE, 3), np.float32)
+        #: False if the last view shows some of a scene, whose mask may leave out passers-by.
+        self.fully_labelled = True
+        self._hands = photos.plain_hands + 2 * photos.boxed_hands
+        kinds = [
+            (self.empty, 0.15, True),
+            (self.scene, 0.27, photos.scenes),
+            (self.portrait, 0.16, photos.portraits),
+            (self.faces, 0.14, photos.faces),
+            (self.pasted_hand, 0.18, self._hands),
+            (self.boxed_hand, 0.07, photos.boxed_hands),
+            (self.drawn_hand, 0.03, True),
+        ]
+        self._kinds = [kind for kind, share, possible in kinds if possible for _ in range(round(100 * share))]
 
     def draw(self) -> tuple[Pixels, Pixels]:
         """One of every kind of view, in the proportions that the models learn from."""
-        kind = self._random.random()
-        if kind < 0.05:
-            rgb, labels = self._backdrop()
-        elif kind < 0.19:
-            rgb, labels = self.hand()
-        elif self._photos.portraits and (kind < 0.43 or not self._photos.scenes):
-            rgb, labels = self.portrait()
-        else:
-            rgb, labels = self.scene()
+        self.fully_labelled = True
+        rgb, labels = self._pick(self._kinds)()
         return self.photograph(rgb), labels
+
+    def empty(self) -> tuple[Floats, Pixels]:
+        """Most often a room with nobody in it."""
+        return self._backdrop(self.skin_colour() if self._random.random() < 0.3 else None)
 
     def scene(self) -> tuple[Floats, Pixels]:
         """From a whole photo to a close-up of some of its skin."""
         photo = self._pick(self._photos.scenes)
         height, width = photo.labels.shape
-        span = math.sqrt(height * width) * self._between(0.11, 1.05)
+        span = math.sqrt(height * width) * self._between(0.12, 0.95)
         centre = self._pick(photo.spots) + self._random.uniform(-0.35, 0.35, 2) * span
         margin = np.minimum(0.45 * span, [width / 2, height / 2])
         rgba, labels = self._cut(photo, np.clip(centre, margin, [width, height] - margin), span, cv2.BORDER_REFLECT)
@@ -53,15 +64,57 @@ class Views:
         for _ in range(count):
             photo = self._pick(self._photos.portraits)
             face_width = max(np.ptp(photo.spots[:, 0]), 8)
-            span = face_width * (self._between(1.2, 3.5) if count == 1 else self._between(3, 8))
+            span = face_width * (self._between(1.1, 4.5) if count == 1 else self._between(3, 8))
             centre = photo.spots.mean(axis=0) + self._random.uniform(-1, 1, 2) * span * (0.17 if count == 1 else 0.4)
             rgba, own = self._cut(photo, centre, span, cv2.BORDER_CONSTANT)
             sitter = self._dress(self._retone(rgba[..., :3], own), own)
-            rgb += rgba[..., 3:] * (sitter - rgb)
+            rgb = _over(rgb, sitter, rgba[..., 3])
             labels = np.where(rgba[..., 3] > 0.5, own, labels)
         return rgb, labels
 
-    def hand(self) -> tuple[Floats, Pixels]:
+    def faces(self) -> tuple[Floats, Pixels]:
+        """Faces of many people in everyday light, from one close-up to a group."""
+        rgb, labels = self._backdrop()
+        count = self._pick([1, 1, 1, 2, 4])
+        for _ in range(count):
+            photo = self._pick(self._photos.faces)
+            span = max(np.ptp(photo.spots[:, 1]), 8) * (self._between(1.1, 5) if count == 1 else self._between(3, 9))
+            centre = photo.spots.mean(axis=0) + self._random.uniform(-1, 1, 2) * span * (0.25 if count == 1 else 0.42)
+            rgba, own = self._cut(photo, centre, span, cv2.BORDER_CONSTANT)
+            rgb = _over(rgb, rgba[..., :3], rgba[..., 3])
+            labels = np.where(rgba[..., 3] > 0.3, own, labels)
+        return rgb, labels
+
+    def boxed_hand(self) -> tuple[Floats, Pixels]:
+        """A hand where it was photographed, with its true light and shadows."""
+        photo = self._pick(self._photos.boxed_hands)
+        size = np.array(photo.labels.shape[::-1])
+        span = size.min() * self._between(0.7, 2.2)
+        centre = size / 2 + self._random.uniform(-0.12, 0.12, 2) * span
+        rgba, labels = self._cut(photo, centre, span, cv2.BORDER_REFLECT, spin=0.6)
+        return self._retone(rgba[..., :3], labels), labels
+
+    def pasted_hand(self) -> tuple[Floats, Pixels]:
+        """A real hand in anyone's colour, at times before a background of that same colour."""
+        random, photo = self._random, self._pick(self._hands)
+        span = np.ptp(photo.spots, axis=0).max() * self._between(1.2, 7.5) + 1
+        centre = photo.spots.mean(axis=0) + random.uniform(-0.33, 0.33, 2) * span
+        # Repeating the bottom row of a hand that is held up gives it a forearm.
+        forearm = photo.kind == "plain_hands" and random.random() < 0.4
+        rgba, _ = self._cut(photo, centre, span, cv2.BORDER_REPLICATE if forearm else cv2.BORDER_CONSTANT, spin=0.6)
+        cover, own = rgba[..., 3], np.asarray(rgba[..., 3] > 0.5, np.uint8)
+        if not own.any():
+            return self.empty()
+        skin, mean = np.ascontiguousarray(rgba[..., :3]), np.array(cv2.mean(rgba, own)[:3], np.float32) + 0.01
+        colour = self.skin_colour() if random.random() < 0.7 else mean * self._between(0.35, 1.1)
+        skin = cv2.pow(skin / mean, self._between(0.45, 1.25)) * colour
+        skin *= (1 + 0.07 * self._blotches(6))[..., None]
+        rgb, labels = self._backdrop(colour if random.random() < 0.3 else None)
+        if random.random() < 0.04:  # so that the outline alone is not taken for skin
+            return _over(rgb, self._backdrop(people=False)[0], cover), np.where(own, np.uint8(OTHER), labels)
+        return _over(rgb, skin, cover), np.where(own, own, labels)
+
+    def drawn_hand(self) -> tuple[Floats, Pixels]:
         """A drawn hand and forearm in someone's colour: photos of people seldom show a limb from close by."""
         random, (rgb, labels) = self._random, self._backdrop()
         palm, turn = SIDE * self._between(0.08, 0.24), random.uniform(0, 2 * math.pi)
@@ -83,9 +136,7 @@ class Views:
             root = complex(0.8 if across > -1 else -0.1, max(across, -0.8))
             limb(root, root + direction * self._pick([0.4, 1.3, 1.6]), random.uniform(0.17, 0.24))
 
-        photo = self._pick(self._photos.scenes + self._photos.portraits)
-        x, y = photo.spots[random.integers(len(photo.spots), size=15)].T
-        colour = np.median(photo.colours[0][y, x, :3], axis=0).astype(np.float32) / 255
+        colour = self.skin_colour()
         cover = cv2.GaussianBlur(np.asarray(relief > 0, np.float32), (3, 3), 0.6)[..., None]
         relief = cv2.GaussianBlur(relief, (0, 0), 1 + palm / 15)
         light = random.normal(0, 1.2, 2)
@@ -98,7 +149,7 @@ class Views:
         rgb *= (
             1 - random.uniform(0, 0.5) * np.roll(cv2.blur(cover, (9, 9)), random.integers(-8, 9, 2), (0, 1))[..., None]
         )
-        skin, label = self._retone(skin, own, everywhere=True), SKIN
+        label = SKIN
         if random.random() < 0.2:  # a glove, so that the shape alone is not taken for skin
             cloth = self._pick([[2, 1, 0], [1, 0, 2], [2, 0, 1], [1, 2, 0], [1, 1, 0], [1, 1, 1]])
             skin, label = skin[..., cloth] * random.uniform(0.5, 1.4), OTHER
@@ -122,33 +173,61 @@ class Views:
         rgb += self._between(0.001, 0.012) * self._noise[y : y + SIDE, x : x + SIDE]
         return np.asarray(np.clip(255 * rgb + 0.5, 0, 255), np.uint8)
 
-    def _backdrop(self) -> tuple[Floats, Pixels]:
-        """A plain wall, a thing with no skin, or some of a scene, at times in the colours of wood and beige paint."""
+    def _backdrop(self, colour: Floats | None = None, people: bool = True) -> tuple[Floats, Pixels]:
+        """A plain wall, a room or some of a scene; if it shows no skin, dyed to about this colour."""
         random, kind = self._random, self._random.random()
-        photos = self._photos.skinless if kind < 0.2 else self._photos.scenes if kind < 0.7 else []
-        if not photos:
+        photos = self._photos.skinless if kind < 0.68 else self._photos.scenes if kind < 0.84 and people else []
+        if photos:
+            photo = self._pick(photos)
+            size = np.array(photo.labels.shape[::-1])
+            span = size.min() * self._between(0.3 if kind >= 0.68 else 0.25, 1.2)
+            centre = size / 2 + random.uniform(-0.5, 0.5, 2) * np.maximum(size - 0.8 * span, 0)
+            rgba, labels = self._cut(photo, centre, span, cv2.BORDER_REFLECT)
+            rgb = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
+        else:
             tint = random.normal(0, self._pick([0.03, 0.1, 0.35]), 3)
-            colour = np.float32(random.uniform(0.1, 0.95) * np.exp(tint - tint.max()))
-            return colour * (1 + 0.06 * self._blotches(3))[..., None], np.zeros((SIDE, SIDE), np.uint8)
-        photo = self._pick(photos)
-        size = np.array(photo.labels.shape[::-1])
-        rgba, labels = self._cut(
-            photo, random.random(2) * size, size.min() * self._between(0.25, 1), cv2.BORDER_REFLECT
-        )
-        rgb = np.ascontiguousarray(rgba[..., :3])
-        if kind >= 0.2 and not labels.any() and random.random() < 0.4:
-            rgb *= np.exp(random.uniform(0, 0.6) * np.array([0, -random.uniform(0.3, 0.6), -1]))
+            paint = np.float32(random.uniform(0.1, 1.05) * np.exp(tint - tint.max()))
+            rgb, labels = paint * (1 + 0.06 * self._blotches(3))[..., None], np.zeros((SIDE, SIDE), np.uint8)
+        if colour is not None and not labels.any():
+            gains = (colour * self._between(0.7, 1.5) / (np.array(cv2.mean(rgb)[:3]) + 0.01)) ** random.uniform(0.6, 1)
+            rgb = cv2.transform(rgb, np.diag(gains))
+        if people and self._photos.skinless and random.random() < 0.25:
+            rgb, labels = self._add_thing(rgb, labels)
         return rgb, labels
 
-    def _cut(self, photo: Photo, centre: Floats, span: float, border: int) -> tuple[Floats, Pixels]:
-        """A square of about `span` pixels, turned, stretched a little and perhaps mirrored."""
+    def _add_thing(self, rgb: Floats, labels: Pixels) -> tuple[Floats, Pixels]:
+        """Paste in a piece of a room, often skin-coloured, so that being pasted in is no sign of skin."""
+        random, outline = self._random, np.zeros((SIDE, SIDE), np.uint8)
+        centre, size = random.uniform(0, SIDE, 2), self._between(8, 40)
+        if random.random() < 0.5:
+            cv2.ellipse(
+                outline, (tuple(centre), tuple(size * random.uniform(0.6, 2, 2)), random.uniform(0, 180)), 1, -1
+            )
+        else:
+            cv2.fillPoly(outline, [np.asarray(centre + size * random.normal(0, 0.7, (5, 2)), np.int32)], 1)
+        thing, _ = self._backdrop(self.skin_colour() if random.random() < 0.6 else None, people=False)
+        return _over(rgb, thing, cv2.GaussianBlur(outline.astype(np.float32), (3, 3), 0.5)), labels * (1 - outline)
+
+    def skin_colour(self) -> Floats:
+        """Someone's, as it was photographed."""
+        photos = self._photos
+        photo = self._pick(
+            self._pick([each for each in (photos.faces, photos.faces, photos.scenes, photos.portraits) if each])
+        )
+        x, y = photo.spots[self._random.integers(len(photo.spots), size=15)].T
+        return np.asarray(photo.colours[0][y, x, :3].mean(axis=0) / 255 + 0.01, np.float32)
+
+    def _cut(self, photo: Photo, centre: Floats, span: float, border: int, spin: float = 0.1) -> tuple[Floats, Pixels]:
+        """A square of about `span` pixels, stretched, perhaps mirrored, and any way up with the chance `spin`."""
         random = self._random
-        turn = random.uniform(-math.pi, math.pi) if random.random() < 0.12 else random.normal(0, 0.12)
+        self.fully_labelled &= photo.kind != "scenes"
+        turn = random.uniform(-math.pi, math.pi) if random.random() < spin else random.normal(0, 0.12)
         stretch = math.exp(random.normal(0, 0.07))
         axes = np.array([[math.cos(turn), -math.sin(turn)], [math.sin(turn), math.cos(turn)]])
         axes *= np.array([self._pick([-1, 1]) * stretch, 1 / stretch]) * span / SIDE
         to_photo = np.c_[axes, centre - axes @ [SIDE / 2, SIDE / 2]]
-        level = min(max(int(math.log2(span / SIDE) + 0.25), 0), len(photo.colours) - 1)
+        # The tracker samples a frame without averaging, so some views are left to alias.
+        level = min(max(int(math.log2(span / SIDE) + random.uniform(-0.7, 0.4)), 0), len(photo.colours) - 1)
         rgba, labels = (
             cv2.warpAffine(source, matrix, (SIDE, SIDE), flags=cv2.WARP_INVERSE_MAP | flags, borderMode=border)
             for source, matrix, flags in (
@@ -158,12 +237,12 @@ class Views:
         )
         return rgba * np.float32(1 / 255), labels
 
-    def _retone(self, rgb: Floats, labels: Pixels, everywhere: bool = False) -> Floats:
+    def _retone(self, rgb: Floats, labels: Pixels) -> Floats:
         """Change the skin's tone, mostly to a darker one, since light skin is what most photo sets have.
 
         The change follows the skin's colour and not the mask, whose outline the network must not be shown.
         """
-        random, skin = self._random, labels == SKIN
+        random, skin, rgb = self._random, labels == SKIN, np.ascontiguousarray(rgb)
         if random.random() < 0.5 or not skin.any():
             return rgb
         own = rgb[skin].mean(axis=0) + 0.02
@@ -172,15 +251,13 @@ class Views:
         change = np.float32(gain * np.exp([0, -redder, -1.3 * redder + random.normal(0, 0.04)]))
         # Dark skin keeps its highlights, so it has more contrast.
         toned = change * rgb * (np.minimum(rgb[..., 1:2] / own[1], 2) + 0.01) ** np.float32(0.6 * max(1 - gain, 0))
-        if everywhere:
-            return np.asarray(toned)
         relative = (rgb + 0.02) / own
         hue = np.abs(relative[..., 0] / relative[..., 1] - 1) + 0.7 * np.abs(relative[..., 2] / relative[..., 1] - 1)
         alike = np.clip(2 - hue / (1.5 * hue[skin].mean() + 0.02), 0, 1)
         body = np.asarray(labels != OTHER, np.float32)
         inside = cv2.erode(body, np.ones((3, 3), np.uint8))
         share = np.maximum(alike * np.minimum(2.5 * cv2.blur(body, (5, 5)), 1), cv2.blur(inside, (3, 3)))
-        return np.asarray(rgb + share[..., None] * (toned - rgb))
+        return _over(rgb, toned, share)
 
     def _dress(self, rgb: Floats, labels: Pixels) -> Floats:
         """Dye pale clothes, so that a studio's white shirts are not all that a neck is seen against."""
@@ -198,3 +275,8 @@ class Views:
 
     def _pick(self, choices: Any) -> Any:
         return choices[self._random.integers(len(choices))]
+
+
+def _over(below: Floats, above: Floats, opacity: Floats) -> Floats:
+    above, below, weights = (np.ascontiguousarray(each, np.float32) for each in (above, below, opacity))
+    return np.asarray(cv2.blendLinear(above, below, weights, 1 - weights))

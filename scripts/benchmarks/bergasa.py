@@ -1,4 +1,4 @@
-"""Reruns the experiments of Bergasa's section 3 over many seeds, beside scikit-learn's mixture with BIC.
+"""Reruns the experiments of Bergasa's section 3 over many seeds, beside his five rivals.
 
     python -m scripts.benchmarks.bergasa [CLIP]
 
@@ -8,6 +8,7 @@ CLIP, or else the demo scene, is for the variation of the segmented area over 50
 import argparse
 import itertools
 import math
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -24,9 +25,11 @@ from edge.skin.clustering import K_MAX, cluster, fisher_ratio, main_colours, tra
 from edge.sources.scene import Scene
 from edge.sources.scene.demo import USER
 from edge.sources.video import Clip
+from scripts.benchmarks.model_order import RIVALS, fit_mixture
 
 Points = NDArray[np.float64]
 FRAMES = 500
+OURS = {"Eq. 20": fisher_ratio, "Ratio of traces": trace_ratio}
 
 
 def experiment_1(sigma: float, rng: np.random.Generator) -> Points:
@@ -52,13 +55,17 @@ def binned(points: Points) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
     return bins, np.bincount(bins, minlength=RG_BINS * RG_BINS).reshape(RG_BINS, RG_BINS).astype(np.int32)
 
 
-def choices(points: Points, seed: int) -> tuple[int, int, int]:
-    """K by eq. 20 as printed, by the ratio of traces, and by BIC."""
-    printed, traces = (
-        len(main_colours(binned(points)[1], quality).clusters) for quality in (fisher_ratio, trace_ratio)
-    )
-    bic = min(range(1, K_MAX + 1), key=lambda k: GaussianMixture(k, random_state=seed).fit(points).bic(points))
-    return printed, traces, bic
+def choices(points: Points, seed: int) -> Iterator[tuple[int, float]]:
+    """Each method's K and processor time. The rivals share their mixtures, and each is charged for them in full."""
+    for quality in OURS.values():
+        start = time.process_time()
+        yield len(main_colours(binned(points)[1], quality).clusters), time.process_time() - start
+    start = time.process_time()
+    mixtures = [fit_mixture(points, classes, seed) for classes in range(1, K_MAX + 1)]
+    fitting = time.process_time() - start
+    for rate in RIVALS.values():
+        start = time.process_time()
+        yield len(min(mixtures, key=rate).weights), fitting + time.process_time() - start
 
 
 def errors(found: NDArray[np.int64]) -> int:
@@ -76,18 +83,14 @@ def frames(clip: Path | None) -> Iterator[tuple[edge.Frame, float]]:
 def area_variation(clip: Path | None) -> str:
     tracker = edge.Tracker()
     samples = (tracker.update(*frame) for frame in itertools.islice(frames(clip), FRAMES))
-    areas = [
-        min(sample.blobs, key=lambda blob: math.dist((blob.x, blob.y), (face.x, face.y))).area
-        for sample in samples
-        if (face := sample.face) and sample.blobs
-    ]
+    areas = [blob.area for sample in samples for blob in sample.blobs if blob.face]
     return f"{100 * np.std(areas) / np.mean(areas):.1f}% of the mean over {len(areas)} frames"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clip", nargs="?", type=Path)
-    parser.add_argument("--seeds", type=int, default=50)
+    parser.add_argument("--seeds", type=int, default=20)
     args = parser.parse_args()
     pairs = {"sepal width, petal length": [1, 2], "petal length and width": [2, 3]}
     experiments: list[tuple[str, int, Callable[[np.random.Generator], Points]]] = [
@@ -96,11 +99,13 @@ def main() -> None:
         *((f"3, {name}", 3, partial(iris, columns)) for name, columns in pairs.items()),
     ]
     print(f"Seeds of {args.seeds} that give the true K, and the commonest K")
-    print("| Experiment | True K | Eq. 20 | Ratio of traces | Mixture with BIC |")
+    print("| Experiment | True K |", " | ".join([*OURS, *RIVALS]), "|")
     for name, true, draw in experiments:
-        methods = zip(*(choices(draw(np.random.default_rng(seed)), seed) for seed in range(args.seeds)), strict=True)
-        cells = (f"{ks.count(true)} (K = {Counter(ks).most_common(1)[0][0]})" for ks in methods)
-        print(f"| {name} | {true} | {' | '.join(cells)} |", flush=True)
+        results = np.array([list(choices(draw(np.random.default_rng(seed)), seed)) for seed in range(args.seeds)])
+        ks, seconds = results[..., 0].T.astype(int).tolist(), np.median(results[..., 1], axis=0)
+        cells = (f"{own.count(true)} ({Counter(own).most_common(1)[0][0]})" for own in ks)
+        print(f"| {name} | {true} | {' | '.join(cells)} |")
+        print("| – median ms | |", " | ".join(f"{1000 * each:.2f}" for each in seconds), "|", flush=True)
     for name, columns in pairs.items():
         points = load_iris().data[:, columns]
         bins, histogram = binned(points)

@@ -21,7 +21,7 @@ from PIL import Image
 
 import edge
 from edge.imaging.pictures import read_picture
-from edge.skin.segment import METHODS
+from edge.skin.methods import METHODS
 
 FOLDERS = {(640, 480): 600, (1920, 1080): 200, (4000, 3000): 48}  # pictures of each size
 ROUNDS = 3

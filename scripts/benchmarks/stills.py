@@ -17,7 +17,7 @@ import edge
 from edge.frame import Pixels
 from edge.imaging.pictures import pictures_in, read_picture
 from edge.kernels.grid import Grid
-from edge.skin.segment import METHODS, Mask
+from edge.skin.methods import METHODS, Mask
 from edge.skin.zhang import Zhang
 
 Counts = NDArray[np.int64]  # (2, values): how many pixels have each value, among the rest and then among skin

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -10,7 +11,7 @@ from edge.cli import main
 from edge.imaging.explain import PALETTE
 from edge.imaging.overlay import OUTLINE
 from edge.models import BUILT_IN
-from edge.skin.segment import METHODS
+from edge.skin.methods import METHODS
 from tests.support.stills import f1, limb
 
 RGB, TRUTH = limb()
@@ -61,7 +62,8 @@ def test_bad_files_are_named_and_the_rest_are_done(tmp_path):
     assert result.stderr.splitlines() == [
         "skintrack: empty: the folder has no pictures",
         "skintrack: missing.jpg: No such file or directory",
-        "skintrack: in/broken.jpg: not a JPEG, PNG, BMP, TIFF or WebP picture of a kind that can be read",
+        "skintrack: in/broken.jpg: not a JPEG, PNG, HEIC, AVIF, WebP, GIF, BMP or TIFF picture "
+        "of a kind that can be read",
         "skintrack: in/grey.png: the picture is grey: it has no colour to find skin by",
     ]
     assert names(tmp_path / "out") == ["good.png"]
@@ -72,7 +74,7 @@ def test_inputs_with_one_stem_each_get_a_mask(tmp_path):
     for _ in range(2):
         result = segment(*paths, paths[0], "--out", "out")
         assert result.exit_code == 0
-        assert result.stderr.endswith("X.bmp: the name X.png is taken, so its mask is out/X-3.png\n")
+        assert result.stderr.endswith("X.bmp: the name X is taken, so its mask is out/X-3.png\n")
         assert names(tmp_path / "out") == ["X-3.png", "x-2.png", "x.png"]
     assert f1(read("out/X-3.png"), TRUTH[::-1]) > 0.9
 
@@ -93,11 +95,40 @@ def test_an_overlay_replaces_no_input(tmp_path):
     assert (tmp_path / "x.overlay.png").read_bytes() == before
 
 
+@pytest.mark.parametrize("name", ["x.png", "x.overlay.png", "x.probability.png", "x.json"])
+def test_a_file_that_another_program_wrote_is_kept(tmp_path, name):
+    (tmp_path / "gt").mkdir()
+    Image.fromarray(TRUTH).save(tmp_path / "gt" / name, "PNG")
+    before = (tmp_path / "gt" / name).read_bytes()
+    for _ in range(2):
+        result = segment(save(tmp_path / "x.jpg"), "--out", "gt", "--overlay", "--details")
+        assert "its mask is gt/x-2.png" in result.stderr
+    assert (tmp_path / "gt" / name).read_bytes() == before
+    assert names(tmp_path / "gt") == sorted([name, "x-2.json", "x-2.overlay.png", "x-2.png", "x-2.probability.png"])
+
+
+def test_details_are_the_librarys_and_a_threshold_is_obeyed(tmp_path):
+    options = "--method", "zhang", "--details", "--threshold", "0.4"
+    assert segment(save(tmp_path / "x.png"), "--out", "out", *options).exit_code == 0
+    analysis, details = edge.analyse(RGB, "zhang"), json.loads((tmp_path / "out/x.json").read_text())
+    assert np.abs(read("out/x.probability.png") / 65535 - analysis.probability).max() < 1e-5
+    assert np.array_equal(read("out/x.png"), analysis.probability >= np.float32(0.4))
+    assert (details["threshold"], details["zhang"]) == (0.4, analysis.zhang._asdict())
+    assert details["gaussian"] == analysis.gaussian._asdict()
+    assert [cluster["cells"] for cluster in details["clusters"]] == [cluster.cells for cluster in analysis.clusters]
+
+
+@pytest.mark.parametrize("threshold", ["50", "-0.1", "nan"])
+def test_a_threshold_that_is_no_probability_is_refused(tmp_path, threshold):
+    result = segment(save(tmp_path / "x.png"), "--out", "out", "--threshold", threshold)
+    assert result.exit_code
+    assert "not from 0 to 1" in result.stderr
+
+
 def test_a_mask_that_cannot_be_written_is_named(tmp_path):
-    (tmp_path / "out/x.png").mkdir(parents=True)
-    result = segment(save(tmp_path / "x.jpg"), save(tmp_path / "y.jpg"), "--out", "out")
+    result = segment(save(tmp_path / f"{'x' * 245}.jpg"), save(tmp_path / "y.jpg"), "--out", "out", "--overlay")
     assert result.exit_code == 65
-    assert "cannot write out/x.png: Is a directory" in result.stderr
+    assert "x.overlay.png: File name too long" in result.stderr
     assert (tmp_path / "out/y.png").is_file()
 
 

@@ -3,14 +3,12 @@ import zlib
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image, ImageCms
 
 from edge.errors import InputError
-from edge.imaging.pictures import pictures_in, read_picture, write_mask
-from tests.support.arrays import rngs
+from edge.imaging.pictures import pictures_in, read_picture
 from tests.support.stills import limb
 
 RGB, TRUTH = limb(size=(401, 303))
@@ -86,7 +84,7 @@ def test_a_grey_file_is_said_to_have_no_colour(tmp_path, mode):
 @pytest.mark.parametrize("side", [10_001, 60_000])
 def test_a_huge_picture_is_refused_by_its_header(tmp_path, side):
     header = b"IHDR" + struct.pack(">2I5B", side, side, 8, 2, 0, 0, 0)
-    write_mask(TRUTH, tmp_path / "small.png")
+    PHOTO.save(tmp_path / "small.png")
     small = (tmp_path / "small.png").read_bytes()
     (tmp_path / "a.png").write_bytes(small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:])
     with pytest.raises(InputError, match="limit of 100 megapixels"):
@@ -110,9 +108,44 @@ def test_a_folder_lists_its_visible_pictures(tmp_path):
     assert [path.name for path in pictures_in(tmp_path)] == ["a.png", "b.JPG"]
 
 
-@given(rngs, st.integers(1, 30), st.integers(1, 30))
-def test_a_mask_is_a_png_that_others_read(tmp_path_factory, rng, height, width):
-    mask = rng.random((height, width)) < 0.5
-    write_mask(mask, path := tmp_path_factory.getbasetemp() / "mask.png")
-    assert np.array_equal(Image.open(path), mask)
-    assert np.array_equal(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE), 255 * mask)
+@pytest.mark.parametrize("size", [(40, 30), (1001, 700)])
+def test_padding_changes_no_pixel(tmp_path, size):
+    PHOTO.resize(size).save(path := tmp_path / "a.bmp")
+    assert np.array_equal(read_picture(path, padded=True), PHOTO.resize(size))
+    assert read_picture(path).flags.carray
+
+
+def save_heic(path, picture, **options):
+    pillow_heif.from_pillow(picture).save(path, quality=95, **options)
+
+
+def test_phone_formats_and_gif_give_the_same_picture(tmp_path):
+    save_heic(tmp_path / "IMG_1.HEIC", PHOTO)
+    save_heic(tmp_path / "IMG_2.jpg", PHOTO)  # as some transfers misname it
+    PHOTO.save(tmp_path / "a.avif")
+    PHOTO.save(tmp_path / "b.gif", save_all=True, append_images=[PHOTO.rotate(90)])
+    errors = [error_of(path) for path in pictures_in(tmp_path)]
+    assert len(errors) == 4
+    assert max(errors) < 2.5
+
+
+def test_a_turned_phone_gives_an_upright_heic_or_avif(tmp_path):
+    exif, turned = Image.Exif(), PHOTO.transpose(TURNS.ROTATE_90)
+    exif[0x0112] = 6
+    save_heic(tmp_path / "a.heic", turned, exif=exif.tobytes())
+    turned.save(tmp_path / "a.avif", exif=exif)
+    assert max(error_of(tmp_path / "a.heic"), error_of(tmp_path / "a.avif")) < 2.5
+
+
+def test_a_heic_cut_short_is_named(tmp_path):
+    save_heic(path := tmp_path / "a.heic", PHOTO)
+    path.write_bytes(path.read_bytes()[:900])
+    with pytest.raises(InputError, match=r"a\.heic: the picture is damaged"):
+        read_picture(path)
+
+
+@pytest.mark.parametrize(("name", "reason"), [("a.DNG", "raw file"), ("a.ppm", "not a JPEG")])
+def test_a_picture_that_cannot_be_read_is_listed_and_named(tmp_path, name, reason):
+    PHOTO.save(tmp_path / name, "TIFF" if name == "a.DNG" else None)
+    with pytest.raises(InputError, match=f"{name}: .*{reason}"):
+        read_picture(*pictures_in(tmp_path))

@@ -30,21 +30,20 @@ def test_a_shrunk_cell_is_the_mean_of_its_pixels(rng, height, width, rows, colum
 @given(rngs, st.integers(1, 50), st.integers(1, 600), sides, sides, st.booleans())
 def test_rules_are_interpolated_and_applied_to_each_pixel(rng, height, width, rows, columns, mirrored):
     rgb = noise(rng, height, width, 3)[:, :: -1 if mirrored else 1]
-    rules = (rng.uniform(-16, 16, (4, rows, columns)) * [[[1]], [[1]], [[1]], [[200]]]).astype(np.float32)
-    red, green, blue, bias = stretching(height, rows) @ rules @ stretching(width, columns).T
+    rules = (65536 * rng.uniform(-6, 6, (rows, columns, 4)) * [1, 1, 1, 200]).astype(np.int32)
+    spread = stretching(height, rows) @ (rules.transpose(2, 0, 1) / 65536) @ stretching(width, columns).T
+    red, green, blue, bias = spread
     scores = red * rgb[..., 0] + green * rgb[..., 1] + blue * rgb[..., 2] + bias
-    clear = np.abs(scores) > 0.05
+    clear, kept = np.abs(scores) > 0.05, np.empty((height, width), np.float32)
     assert np.array_equal(apply_rules(Frame.from_rgb(rgb), rules)[clear], scores[clear] > 0)
-
-
-@pytest.mark.parametrize("rule", [(1e9, 1e9, 1e9, 1e12), (-1e9, -1e9, -1e9, -1e12), (900, 0, 0, -900 * 254)])
-def test_a_huge_rule_does_not_overflow(rule):
-    white = Frame.from_rgb(np.full((2, 40, 3), 255, np.uint8))
-    assert (apply_rules(white, np.float32(rule).reshape(4, 1, 1)) == (rule[0] > 0)).all()
+    assert np.array_equal(apply_rules(Frame.from_rgb(rgb), rules, kept), kept > 0)
+    assert np.abs(kept - scores).max() < 0.05
 
 
 def test_other_frames_and_shapes_are_refused():
     rgb, yuv = Frame.from_rgb(np.zeros((2, 2, 3), np.uint8)), Frame.from_yuv420(np.zeros((3, 2), np.uint8), 2, 2)
-    for frame, shape in ((yuv, (4, 1, 1)), (rgb, (3, 1, 1)), (rgb, (4, 0, 1)), (rgb, (4, 1))):
+    for frame, shape in ((yuv, (1, 1, 4)), (rgb, (1, 1, 3)), (rgb, (1, 0, 4)), (rgb, (4, 1))):
         with pytest.raises(InputError):
-            apply_rules(frame, np.zeros(shape, np.float32))
+            apply_rules(frame, np.zeros(shape, np.int32))
+    with pytest.raises(InputError):
+        apply_rules(rgb, np.zeros((1, 1, 4), np.int32), np.zeros((2, 1), np.float32))

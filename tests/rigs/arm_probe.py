@@ -15,12 +15,14 @@ from edge.kernels.adaptation import predict
 from edge.kernels.blobs import Blobs
 from edge.kernels.chroma import Classifier, Gaussian, colour_of, rg_histogram
 from edge.kernels.clusters import compete, partition, peaks
+from edge.kernels.context import make_rules, network_input
 from edge.kernels.crops import Crops, FaceBox, Template
 from edge.kernels.grid import Grid
-from edge.kernels.identity import BlobList
 from edge.kernels.oval import Oval
 from edge.kernels.probability import ProbabilityMap
 from edge.kernels.rules import apply_rules, shrink
+from edge.kernels.stencil import Stencil
+from edge.kernels.window import Window
 from edge.recording.replay import replay
 from edge.settings.tracking import TrackingSettings
 from edge.sources.video import Clip
@@ -38,6 +40,8 @@ VECTORISED = {
     "probability.look_up": r"shl\s+v\d+\.4s",
     "rules.shrink": r"uaddw2?\s+v\d+\.4s",
     "rules.apply_rules": r"mla\s+v\d+\.4s",
+    "context.network_input": r"fdiv\s+v\d+\.4s",
+    "stencil.follow": r"uabd\s+v\d+\.(?:8|16)b",
     "alignment.align": r"smlal2?\s+v\d+\.4s",
 }
 
@@ -68,6 +72,18 @@ def film(path):
     write_clip(path, [scene.rgb(user[i], *hands[i], colour=(1, 1, 1.25 if i > 15 else 1)) for i in range(40)])
 
 
+def window_results(frame, step, data):
+    window = Window(32, 24)
+    window.move(frame, -9, 5, step)
+    window.read(frame)
+    yield "context", network_input(ProbabilityMap(window, data[: 64**3].tobytes()))
+    yield "context", make_rules(window, data[:384].reshape(6, 8, 8))
+    window.paint_oval(10 * step + 20j, 7 * step + 3j, 1.3)
+    yield "window", (shape := window.describe())
+    stencil = Stencil(frame, window, shape.box, Classifier(Gaussian(0.35, 0.3, 0.03, -2e-3, 0.03), 2.5, 18))
+    yield "stencil", (stencil.follow(frame, stencil.left + 1, stencil.top), stencil.shape)
+
+
 def kernel_results():
     data = np.frombuffer(hashlib.shake_128(b"skintrack").digest(1 << 19), np.uint8)
     table, yuv = data[: 64**3].tobytes(), data[-180 * 192 :].reshape(180, 192)
@@ -89,7 +105,6 @@ def kernel_results():
             blobs.despeckle()
             blobs.label()
             yield "blobs", (found := blobs.largest(8))
-            yield "identity", BlobList(8).update(blobs, 1)
             yield "blobs", blobs.paint(found[0])
             yield "oval", Oval(grid).clip(pose := FaceBox(70.3 + 50.1j * step / 2, 60 + 7j * step))
             crops = Crops(1, 32)
@@ -97,7 +112,8 @@ def kernel_results():
             yield "crops", crops.pixels
             yield "align", Template(frame, pose).find(frame, pose.centre + 0.7, pose.across)
             yield "rules", shrink(grid, 23, 17).rgb
-            yield "rules", apply_rules(frames[1], (data[: 48 * step].reshape(4, 3, -1) - np.float32(127.5)) / 8)
+            yield "rules", apply_rules(frames[1], (data[: 48 * step].reshape(3, -1, 4) - np.int32(128)) * 8192)
+            yield from window_results(frame, step, data)
             probabilities = ProbabilityMap(grid, table)
             yield "probability", probabilities.look_up()
             yield (

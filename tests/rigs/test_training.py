@@ -6,7 +6,7 @@ import sys
 import edge
 from edge.models import BUILT_IN
 from edge.settings.tracking import TrackingSettings
-from edge.skin.segment import METHODS
+from edge.skin.methods import METHODS
 from tests.support.stills import f1, limb, write_set
 
 

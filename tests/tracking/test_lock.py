@@ -22,7 +22,6 @@ def test_an_empty_room_with_wood_and_a_hand_is_never_valid():
     story = Story()
     samples = [story.step(Hand(2 * index, 130, 70, 0.6)) for index in range(150)]
     assert {(s.state, s.reason, s.valid, s.face) for s in samples} == {("searching", "no face", False, None)}
-    assert all(sample.blobs for sample in samples[20:])
 
 
 @pytest.mark.parametrize("side", [45, 275])

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import edge
 from edge.settings.tracking import TrackingSettings
-from edge.sources.scene import Hand, Scene
+from edge.sources.scene import Scene
 from tests.support.arrays import noise, rngs
 from tests.support.stories import USER, Story, on
 
@@ -64,11 +64,11 @@ def test_bad_arguments_are_refused():
         edge.Tracker().update(np.zeros((48, 64, 3), np.uint8), float("nan"))
 
 
-@pytest.mark.parametrize("most", [0, 2])
-def test_blobs_are_listed_largest_first_up_to_the_setting(most):
-    areas = [blob.area for blob in Story(blobs=most).lock(USER, Hand(40, 60, 40, USER.tone)).blobs]
-    assert len(areas) == most
-    assert areas == sorted(areas, reverse=True)
+def test_the_users_face_is_listed_as_such_unless_no_blobs_are_wanted():
+    sample = Story().lock(USER)
+    (blob,) = [blob for blob in sample.blobs if blob.face]
+    assert (blob.x, blob.y) == pytest.approx((sample.face.x, sample.face.y), abs=0.15 * USER.width)
+    assert not Story(blobs=0).lock(USER).blobs
 
 
 def test_tracking_loads_no_numba_or_opencv_and_writes_nothing(tmp_path):

@@ -7,7 +7,9 @@ from PIL import Image
 
 from edge.errors import InputError
 from models.train.__main__ import main
-from models.train.photos import OTHER, SKIN, UNKNOWN, complete_portrait, read_photos
+from models.train.labelling import OTHER, SKIN, UNKNOWN, complete_portrait
+from models.train.pasting import Paster
+from models.train.photos import read_photos
 from models.train.table import f1_by_threshold, posterior_levels, train_table
 from models.train.views import SIDE, Views
 from tests.support.stills import TONES, write_set
@@ -24,7 +26,8 @@ def test_sets_are_told_apart_and_a_pair_in_ten_is_held_out(data):
     (data / "walls").mkdir()
     Image.new("RGB", (2000, 30), "tan").save(data / "walls/a.JPG")
     learn, held_out = read_photos(data)
-    assert [len(part) for photos in (learn, held_out) for part in vars(photos).values()] == [10, 10, 1, 2, 2, 0]
+    assert [len(part) for part in vars(learn).values()] == [10, 10, 1, 0, 0, 0]
+    assert [len(part) for part in vars(held_out).values()] == [2, 2, 0, 0, 0, 0]
     assert learn.skinless[0].labels.shape == (14, 900)
     assert len(read_photos(data / "arms")[0].scenes) == 10
 
@@ -51,6 +54,58 @@ def test_masks_of_ones_or_of_a_colour_mean_the_same(data, form):
 def test_a_fault_in_the_data_is_named(data, spoil, message):
     spoil(data / "arms")
     with pytest.raises(InputError, match=message):
+        read_photos(data)
+
+
+def write_hands(data):
+    """Eight before a white wall, and eight with a box before a blue one. Returns their mask."""
+    (data / "hands").mkdir()
+    hand = np.zeros((100, 100), bool)
+    hand[25:70, 35:65] = hand[70:, 42:58] = True
+    for index in range(8):
+        for name, wall in ("plain", (225, 225, 230)), ("home", (60, 90, 150)):
+            rgb = np.where(hand[..., None], TONES["medium"], wall) + np.random.default_rng(index).normal(
+                0, 2, (100, 100, 3)
+            )
+            Image.fromarray(rgb.astype(np.uint8)).save(data / f"hands/{name}-{index}.png")
+    rows = [f"hands/home-{index}.png,50,48,56,60" for index in range(8)]
+    (data / "hands.csv").write_text("\r\n".join(["image,x,y,width,height", *rows]), "utf-8-sig")
+    return hand
+
+
+def test_hands_are_cut_out_and_the_arm_beyond_a_box_is_left_unknown(data):
+    hand = write_hands(data)
+    learn, held_out = read_photos(data)
+    assert [len(each) for each in (learn.plain_hands, learn.boxed_hands, held_out.boxed_hands)] == [7, 7, 1]
+    assert not learn.skinless
+    assert np.mean(learn.plain_hands[0].labels == hand) > 0.98
+    assert learn.boxed_hands[0].labels[[45, 95, 10], [50, 50, 10]].tolist() == [SKIN, UNKNOWN, OTHER]
+
+
+def test_a_pasted_hand_is_labelled_where_it_lies(data):
+    write_hands(data)
+    photos = read_photos(data)[0]
+    paster = Paster(photos, Views(photos, 0), 0)
+    rgb, labels = np.full((20, 64, 64, 3), (20, 90, 200), np.uint8), np.zeros((20, 64, 64), np.uint8)
+    for view in zip(rgb, labels, strict=True):
+        paster.paste(*view)
+    warm = rgb[..., 0] > 0.7 * rgb[..., 2]
+    assert warm[labels == SKIN].mean() > 0.85
+    assert warm[labels == OTHER].mean() < 0.005
+
+
+def test_a_face_is_labelled_from_its_eyes(data):
+    (data / "faces").mkdir()
+    rgb = np.full((96, 96, 3), (40, 90, 160), np.uint8)
+    rgb[10:90, 18:78] = TONES["dark"]
+    Image.fromarray(rgb).save(data / "faces/a.png")
+    Image.fromarray(rgb).save(data / "faces/unlabelled.png")
+    header = "image,x,y,width,right_eye_x,right_eye_y,left_eye_x,left_eye_y\n"
+    (data / "faces.csv").write_text(header + "faces/a.png,48,50,60,34,36,62,36\nfaces/unlabelled.png,,,,,,,\n")
+    (face,) = read_photos(data)[0].faces
+    assert face.labels[[50, 36, 2], [36, 34, 2]].tolist() == [SKIN, OTHER, OTHER]
+    (data / "faces.csv").write_text(header + "faces/a.png,48,50,wide,34,36,62,36\n")
+    with pytest.raises(InputError, match=r"faces\.csv lacks a column or a number"):
         read_photos(data)
 
 

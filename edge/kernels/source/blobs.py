@@ -138,6 +138,20 @@ def rank(runs: I32, count: int, min_area: int, max_count: int, blobs: I64) -> in
     return found
 
 
+@inline
+def add_run(run: I32, blob: I64) -> None:
+    """To the blob's moments and box, but not its area. Runs come from the top down."""
+    y, start, end = run[ROW], run[START], run[END]
+    length = end - start
+    xs = (start + end - 1) * length >> 1
+    blob[X] += xs
+    blob[Y] += y * length
+    blob[XX] += length * start * (end - 1) + (length - 1) * length * (2 * length - 1) // 6
+    blob[XY] += y * xs
+    blob[YY] += y * y * length
+    blob[LEFT], blob[RIGHT], blob[BOTTOM] = min(blob[LEFT], start), max(blob[RIGHT], end), y + 1
+
+
 @export
 def measure(runs: I32, count: int, min_area: int, max_count: int, blobs: I64) -> int:
     """Fill `blobs` with the `max_count` largest of at least `min_area` (1 or more) cells, and return their number."""
@@ -151,15 +165,7 @@ def measure(runs: I32, count: int, min_area: int, max_count: int, blobs: I64) ->
         own = at(runs, run * RUN_SIZE)
         place = runs[own[ROOT] * RUN_SIZE + SLOT]
         if place != UNRANKED:
-            blob, y, start, end = at(blobs, place * BLOB_SIZE), own[ROW], own[START], own[END]
-            length = end - start
-            xs = (start + end - 1) * length >> 1
-            blob[X] += xs
-            blob[Y] += y * length
-            blob[XX] += length * start * (end - 1) + (length - 1) * length * (2 * length - 1) // 6
-            blob[XY] += y * xs
-            blob[YY] += y * y * length
-            blob[LEFT], blob[RIGHT], blob[BOTTOM] = min(blob[LEFT], start), max(blob[RIGHT], end), y + 1
+            add_run(own, at(blobs, place * BLOB_SIZE))
     return found
 
 

@@ -27,6 +27,7 @@ class Pointer(Protocol):
 
 
 U8 = Annotated[Pointer, types.CPointer(types.uint8)]
+U32 = Annotated[Pointer, types.CPointer(types.uint32)]
 I16 = Annotated[Pointer, types.CPointer(types.int16)]
 I32 = Annotated[Pointer, types.CPointer(types.int32)]
 I64 = Annotated[Pointer, types.CPointer(types.int64)]
@@ -41,6 +42,7 @@ u64: Integer = types.uint64
 i16: Integer = types.int16
 i32: Integer = types.int32
 i64: Integer = types.int64
+f32: Callable[[float], float] = types.float32
 f64: Callable[[float], float] = types.float64
 
 

@@ -86,20 +86,23 @@ def convert(frame: I64, ys: U8, us: U8, vs: U8, count: int, red: U8, green: U8, 
         blue[i] = to_byte(plus(y, high_product(u, u_blue)))
 
 
+@inline
+def read_row(frame: I64, x: int, y: int, step: int, count: int, red: U8, cells: int) -> None:
+    """The colours of up to CHUNK pixels, (x, y), (x + step, y) and so on, into three planes that lie `cells` apart."""
+    ys, us, vs = scratch(u8, CHUNK), scratch(u8, CHUNK), scratch(u8, CHUNK)
+    halved, green, blue = frame[HALVED], at(red, cells), at(red, 2 * cells)
+    read_plane(at(frame, FIRST_PLANE), 0, x, y, step, count, ys if halved else red)
+    read_plane(at(frame, SECOND_PLANE), halved, x, y, step, count, us if halved else green)
+    read_plane(at(frame, THIRD_PLANE), halved, x, y, step, count, vs if halved else blue)
+    if halved:
+        convert(frame, ys, us, vs, count, red, green, blue)
+
+
 @export
 def read_grid(frame: I64, step: int, columns: int, rows: int, grid: U8) -> int:
     """Fill `grid` (3, rows, columns) with the R, G and B of every `step`-th pixel, starting at (step/2, step/2)."""
-    ys, us, vs = scratch(u8, CHUNK), scratch(u8, CHUNK), scratch(u8, CHUNK)
-    first, second, third = at(frame, FIRST_PLANE), at(frame, SECOND_PLANE), at(frame, THIRD_PLANE)
-    halved, cells = frame[HALVED], rows * columns
     for row in range(rows):
         for column in range(0, columns, CHUNK):
             x, y, count = column * step + step // 2, row * step + step // 2, min(CHUNK, columns - column)
-            red = at(grid, row * columns + column)
-            green, blue = at(red, cells), at(red, 2 * cells)
-            read_plane(first, 0, x, y, step, count, ys if halved else red)
-            read_plane(second, halved, x, y, step, count, us if halved else green)
-            read_plane(third, halved, x, y, step, count, vs if halved else blue)
-            if halved:
-                convert(frame, ys, us, vs, count, red, green, blue)
+            read_row(frame, x, y, step, count, at(grid, row * columns + column), rows * columns)
     return 0

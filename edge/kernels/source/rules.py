@@ -1,11 +1,13 @@
-"""Either side of the context network: shrinks a picture for it, and applies its rules to every pixel."""
+"""From a picture to the context network's size and back: shrinks it, and applies the patches' rules to every pixel."""
 
 from edge.kernels.source.language import (
+    F32,
     I32,
     I64,
     U8,
     at,
     export,
+    f32,
     i32,
     inline,
     minus,
@@ -23,7 +25,8 @@ RULE_LINE = 4 * CHUNK
 
 @export
 def shrink(source: U8, width: int, height: int, columns: int, rows: int, sums: I32, target: U8) -> int:
-    """Each cell of three planes is the mean of the pixels under it, or the nearest one. `sums` has `width` numbers."""
+    """Each cell of three planes is the mean of the pixels under it, or the nearest one. `sums` has two rows."""
+    whole, part, spans = width // columns, width % columns, at(sums, width)
     for plane in range(3):
         for row in range(rows):
             top = row * height // rows
@@ -34,16 +37,23 @@ def shrink(source: U8, width: int, height: int, columns: int, rows: int, sums: I
                 line = at(source, (plane * height + y) * width)
                 for x in range(width):
                     sums[x] = plus(sums[x], line[x])
+            # Each column's first `whole` pixels, summed for every x at once, as that vectorises.
+            for x in range(width):
+                spans[x] = sums[x]
+            for offset in range(1, whole):
+                further = at(sums, offset)
+                for x in range(width - offset):
+                    spans[x] = plus(spans[x], further[x])
+            narrow, wide = 1 / (max(whole, 1) * (bottom - top)), 1 / ((whole + 1) * (bottom - top))
+            cells = at(target, (plane * rows + row) * columns)
             left = remainder = 0
-            whole, part = width // columns, width % columns
             for column in range(columns):
                 remainder += part
                 carry = remainder >= columns
                 remainder -= carry * columns
-                total, count = 0, max(whole + carry, 1)
-                for x in range(left, left + count):
-                    total += sums[x]
-                target[(plane * rows + row) * columns + column] = int(total / (count * (bottom - top)) + 0.5)
+                extra = carry & (whole > 0)
+                total = spans[left] + extra * sums[left + extra * whole]
+                cells[column] = int(total * (wide if extra else narrow) + 0.500000001)
                 left += whole + carry
     return 0
 
@@ -70,8 +80,14 @@ def score_q8(line: I32, i: int, red: int, green: int, blue: int) -> int:
     return shift_right(plus(colour, line[3 * CHUNK + i]), 8)
 
 
+@inline
+def score_between(above: I32, below: I32, share_q8: int, i: int, red: int, green: int, blue: int) -> int:
+    upper, lower = score_q8(above, i, red, green, blue), score_q8(below, i, red, green, blue)
+    return plus(times(upper, minus(i32(256), share_q8)), times(lower, share_q8))
+
+
 @export
-def apply_rules(frame: I64, rules: I32, columns: int, rows: int, mask: U8) -> int:
+def apply_rules(frame: I64, rules: I32, columns: int, rows: int, mask: U8, scores: F32, keep_scores: int) -> int:
     """Mask the pixels of an RGB frame that score above 0 by the interpolated `rules` (rows, columns, 4), in Q16."""
     width, height = frame[WIDTH], frame[HEIGHT]
     red, green, blue = scratch(u8, CHUNK), scratch(u8, CHUNK), scratch(u8, CHUNK)
@@ -91,7 +107,9 @@ def apply_rules(frame: I64, rules: I32, columns: int, rows: int, mask: U8) -> in
             read_plane(at(frame, THIRD_PLANE), 0, x, y, 1, count, blue)
             share, target = i32(position & 255), at(mask, y * width + x)
             for i in range(count):
-                upper = score_q8(above, i, red[i], green[i], blue[i])
-                lower = score_q8(below, i, red[i], green[i], blue[i])
-                target[i] = plus(times(upper, minus(i32(256), share)), times(lower, share)) > i32(0)
+                target[i] = score_between(above, below, share, i, red[i], green[i], blue[i]) > i32(0)
+            if keep_scores:
+                for i in range(count):
+                    score = score_between(above, below, share, i, red[i], green[i], blue[i])
+                    scores[y * width + x + i] = f32(score) * f32(1 / 65536)
     return 0

@@ -1,0 +1,57 @@
+"""Writes the files of `segment`, each signed, so that a later run replaces its own and nobody else's.
+
+The signature holds a checksum, since a mask that has been corrected in an editor keeps its text but is no longer ours.
+"""
+
+import json
+import os
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, PngImagePlugin
+
+from edge.imaging.pictures import MAX_PIXELS
+
+MAX_JSON_BYTES = 1 << 16  # ours have about 2,000
+
+
+def write_png(pixels: NDArray[Any], path: Path) -> None:
+    """Booleans make a 1-bit picture, white for True; uint16 a grey one; and H×W×3 uint8 a colour one."""
+    text = PngImagePlugin.PngInfo()
+    text.add_text("Software", _signature(pixels))
+    Image.fromarray(pixels).save(path, "PNG", compress_level=1, pnginfo=text)
+
+
+def write_json(content: dict[str, Any], path: Path) -> None:
+    path.write_text(json.dumps({"software": _json_signature(content), **content}, indent=2) + "\n")
+
+
+def may_replace(path: Path) -> bool:
+    """Whether nothing is there, or a file that is just as it was written here."""
+    if not os.path.lexists(path):
+        return True
+    try:
+        if not path.is_file():
+            return False
+        if path.suffix == ".json":
+            with path.open("rb") as file:
+                content = dict(json.loads(file.read(MAX_JSON_BYTES)))
+            return bool(content.pop("software", None) == _json_signature(content))
+        with Image.open(path, formats=["PNG"]) as image:
+            signed = str(image.info.get("Software")).startswith("skintrack ")
+            signed = signed and image.width * image.height <= MAX_PIXELS
+            return signed and image.info["Software"] == _signature(np.asarray(image))
+    except Exception:  # whatever cannot be read is not ours, and Pillow raises many kinds
+        return False
+
+
+def _signature(pixels: NDArray[Any]) -> str:
+    data = np.packbits(pixels) if pixels.dtype == np.bool_ else np.ascontiguousarray(pixels)
+    return f"skintrack {zlib.crc32(data.data):08x}"
+
+
+def _json_signature(content: dict[str, Any]) -> str:
+    return _signature(np.frombuffer(json.dumps(content).encode(), np.uint8))

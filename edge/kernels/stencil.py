@@ -1,0 +1,51 @@
+"""A blob's outline and colours in one frame, to be found again in the next ones."""
+
+import math
+
+import numpy as np
+
+from edge.frame import Frame
+from edge.kernels.chroma import Classifier
+from edge.kernels.library import address, kernel
+from edge.kernels.sizes import STENCIL_MARGIN
+from edge.kernels.window import Box, Shape, Window
+
+_PLANES = 7  # `source.stencil` names them
+_cut = kernel("stencil", "cut", 6)
+_follow = kernel("stencil", "follow", 7)
+
+
+class Stencil(Window):
+    """A window that moves with a blob. Its mask is the skin that the classifier marks on or next to the outline.
+
+    Parameters:
+        outline: a window whose mask is the blob in this frame.
+        box: of that mask.
+    """
+
+    def __init__(self, frame: Frame, outline: Window, box: Box, classifier: Classifier) -> None:
+        left, top, width, height = box
+        pitch = outline.pitch
+        super().__init__(*(-(-side // pitch) + 2 * STENCIL_MARGIN + 1 for side in (width, height)))
+        left -= (left - outline.left) % pitch + STENCIL_MARGIN * pitch
+        top -= (top - outline.top) % pitch + STENCIL_MARGIN * pitch
+        self.move(frame, left, top, pitch)
+        self.read(frame)
+        self.stamp(outline)
+        self._memory = np.zeros((_PLANES, self.rows, self.columns), np.uint8)
+        memory = address(self._memory, np.uint8, self._memory.shape)
+        self._arguments = self._place, self.rgb_address, classifier.test, memory, self.mask_address, self._shape
+        self._brightness = _cut(*self._arguments)
+        #: Of the mask; None if it is empty.
+        self.shape: Shape | None = self._last_shape() if self._brightness else None
+
+    def follow(self, frame: Frame, left: int, top: int) -> float:
+        """Move to the best match near this corner. Returns how much the blob has changed, as a share of its levels."""
+        self.move(frame, left, top, self.pitch)
+        difference = _follow(frame.layout, *self._arguments)
+        self.left, self.top = self._place[0], self._place[1]
+        if difference < 0 or not self._brightness:
+            self.shape = None
+            return math.inf
+        self.shape = self._last_shape()
+        return difference / self._brightness

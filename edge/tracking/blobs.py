@@ -1,0 +1,228 @@
+"""Finds the skin of people in a frame, keeps each blob's id, and in blob mode holds on to one of them."""
+
+import math
+
+import numpy as np
+
+from edge.frame import Frame, Pixels
+from edge.kernels.crops import FaceBox
+from edge.kernels.window import Window
+from edge.sample import Blob, Face, Reason, State
+from edge.settings.tracking import TrackingSettings
+from edge.skin.prior import Prior
+from edge.skin.uagm import SkinModel
+from edge.skin.zhang import Zhang
+from edge.tracking.blob_track import BELIEVED, MIN_LOGIT, SLACK_S, TICK_S, BlobTrack
+from edge.tracking.face_blob import FaceBlob
+from edge.tracking.light import light_fault
+from edge.tracking.skin_finder import Lens, SkinFinder
+
+SEARCH_SWEEP_S = 2 * TICK_S  # between sweeps in blob mode while nothing is followed
+SWEEP_S = 4 * TICK_S  # while a blob is followed, or in face mode while no face is
+LOCKED_SWEEP_S = 8 * TICK_S  # while the user's face is followed, when other blobs matter least
+FORCED_SWEEP_S = 30 * TICK_S  # even if nothing seems to have changed
+MAX_LOOKS = 3  # in one frame, which bounds its time
+MAX_NEW = 2  # candidates taken from one sweep
+MAX_GAP_S = 1.0  # between frames; after more, a blob in the same place may be another
+MIN_CHANGE = 12  # levels of green by which a cell must change to call for a sweep
+MIN_CHANGED_CELLS = 2
+MIN_PROPOSED_SHARE = 0.3  # of Zhang's floor, which a changed cell must reach; much dim skin lies below the floor itself
+MIN_RIVAL_SHARE = 0.25  # of a blob's area; a smaller one that it touches is a part of it, such as a finger
+MIN_KEPT_SHARE = 0.5  # of its area that a blob must keep when one that touches it is taken away
+MASK_CELLS = 160  # along the frame's longer side
+
+
+class BlobTracker:
+    """Lists the blobs of each frame.
+
+    A sweep of the whole frame gives candidates, and a close look at each says whether it is skin and outlines it.
+    Both ask the network, so they are spread over time, and a blob is followed by its colours in between.
+    """
+
+    def __init__(self, settings: TrackingSettings, zhang: Zhang, prior: Prior) -> None:
+        self._zhang, self._prior, self._finder = zhang, prior, SkinFinder(settings.models)
+        self._max_listed, self._following = settings.blobs, settings.follow == "blob"
+        self._max_tracks = max(settings.blobs, self._following)
+        #: In blob mode, the followed blob in the last frame, or why there is none.
+        self.followed: Face | Reason = "no skin"
+        self.state: State = "searching"
+        self._canvas: Window | None = None
+        self._size, self._last_id, self._time = (0, 0), 0, -math.inf
+        self._tracks: list[BlobTrack] = []
+        self._shown: list[Window] = []  # the stencils of the last frame's blobs
+        self._face: FaceBlob | None = None
+        self._followed_id = 0
+        self._fault: Reason | None = None
+        self._swept = self._searched = -math.inf  # the last sweep, and the last that asked the network
+        self._background: Pixels | None = None  # the glance's green at that one
+
+    def update(
+        self, frame: Frame, time: float, face: FaceBox | None = None, skin: SkinModel | None = None
+    ) -> tuple[Blob, ...]:
+        """The frame's blobs, largest first. `face` is the user's, if it is confirmed in this frame, with its skin."""
+        if self._size != (frame.width, frame.height):
+            self._resize(frame)
+        elif not -SLACK_S <= time - self._time <= MAX_GAP_S:
+            self._forget()
+        self._time = time
+        own = None
+        if face is None:
+            self._release_face(time)
+        else:
+            own = self._hold_face(face).update(frame, time, face, skin)
+        if self._tracks:
+            self._follow(frame, time)
+        if self._max_tracks and time - self._swept >= self._sweep_period() - SLACK_S:
+            self._sweep(frame, time)
+        if not (self._tracks or self._following):
+            self._shown = []
+            return (own,) if own and self._max_listed else ()
+        return self._list(frame, own)
+
+    def interrupt(self) -> None:
+        """A frame is missing."""
+        if self.state == "locked":
+            self.state = "lost"
+
+    @property
+    def mask(self) -> Pixels | None:
+        """The last frame's blobs as 0 and 1, in cells of several pixels. It is painted when it is asked for."""
+        canvas = self._canvas
+        if canvas is None:
+            return None
+        canvas.mask.fill(0)
+        if self._face:
+            self._face.stamp_on(canvas)
+        for stencil in self._shown:
+            canvas.stamp(stencil)
+        return canvas.mask
+
+    def _resize(self, frame: Frame) -> None:
+        pitch = -(-max(frame.width, frame.height) // MASK_CELLS)
+        self._canvas = Window(max(frame.width // pitch, 1), max(frame.height // pitch, 1))
+        self._canvas.move(frame, 0, 0, pitch)
+        self._size, self.state = (frame.width, frame.height), "searching"
+        self._forget()
+
+    def _forget(self) -> None:
+        self._tracks, self._face, self._followed_id = [], None, 0
+        self._swept, self._background = -math.inf, None
+
+    def _new_id(self) -> int:
+        self._last_id += 1
+        return self._last_id
+
+    def _hold_face(self, box: FaceBox) -> FaceBlob:
+        """The blob that was on this face before it was locked gives it its id."""
+        face = self._face
+        if face is None or abs(box.centre - face.box.centre) > abs(box.across):
+            face = self._face = FaceBlob(box)
+            on_face = [track for track in self._tracks if face.covers(track.box)]
+            self._tracks = [track for track in self._tracks if track not in on_face]
+            largest = max(on_face, key=lambda track: track.area, default=None)
+            face.id = (largest and largest.id) or self._new_id()
+        return face
+
+    def _release_face(self, time: float) -> None:
+        """A face that the lock has lost may still be skin."""
+        if self._face and self._max_tracks:
+            self._tracks.append(BlobTrack(self._face.outline, time, self._face.id))
+        self._face = None
+
+    def _follow(self, frame: Frame, time: float) -> None:
+        for track in self._tracks:
+            track.follow(frame, time)
+        followed = self._followed_id or None
+        due = [track for track in self._tracks if track.needs_look(time, track.id == followed)]
+        for track in sorted(due, key=lambda track: (track.id != followed, track.looked))[:MAX_LOOKS]:
+            if track in self._tracks:
+                self._look(frame, track, time)
+        self._tracks = [track for track in self._tracks if not track.expired(time)]
+
+    def _sweep_period(self) -> float:
+        if self._face:
+            return LOCKED_SWEEP_S
+        return SEARCH_SWEEP_S if self._following and not self._followed_id else SWEEP_S
+
+    def _sweep(self, frame: Frame, time: float) -> None:
+        self._swept, glance = time, self._finder.glance(frame)
+        if self._following:
+            self._fault = light_fault(glance.window.rgb)
+        if self._face:
+            self._face.clear_from(glance.window, neck=True)
+        room = self._max_tracks + MAX_NEW - len(self._tracks)
+        if self._fault or room <= 0 or not self._worth_sweeping(glance, time):
+            return
+        self._searched, self._background = time, glance.window.rgb[1].copy()
+        known = [track.stencil for track in self._tracks if track.stencil]
+        for box in self._finder.sweep(frame, glance, known)[: min(MAX_NEW, room)]:
+            if not any(track.stencil is None and track.overlaps(box) for track in self._tracks):
+                self._tracks.append(track := BlobTrack(box, time))
+                self._look(frame, track, time)
+
+    def _worth_sweeping(self, glance: Lens, time: float) -> bool:
+        """Whether something that Zhang's map proposes has changed."""
+        window, background = glance.window, self._background
+        proposed = window.mask & (glance.probabilities.levels >= MIN_PROPOSED_SHARE * self._zhang.table.floor)
+        if background is not None and time - self._searched < FORCED_SWEEP_S - SLACK_S:
+            np.copyto(background, window.rgb[1], where=proposed == 0)  # so that skin that goes and returns is new
+            proposed &= np.abs(np.subtract(window.rgb[1], background, dtype=np.int16)) >= MIN_CHANGE
+        return bool(np.count_nonzero(proposed) >= MIN_CHANGED_CELLS)
+
+    def _look(self, frame: Frame, track: BlobTrack, time: float) -> None:
+        look = self._finder.look(frame, track.box)
+        if self._face:
+            self._face.clear_from(look.window, neck=not track.id)
+        sighting = look.blob_in(track.box)
+        if sighting is None or sighting.confidence < MIN_LOGIT:
+            track.miss(time)
+            return
+        touched = [other for other in self._tracks if other is not track and other.touches(sighting)]
+        rivals = [other for other in touched if not track.id or self._stays_apart(other, track)]
+        if rivals and track.id and track.shape:
+            # The network cannot part two blobs that touch, so the outline from before they did is kept.
+            track.weigh(sighting.confidence, time)
+            return
+        if rivals:
+            sighting = look.blob_in(track.box, without=[other.stencil for other in rivals if other.stencil])
+            if not (sighting and MIN_KEPT_SHARE * track.area < sighting.shape.area < track.area / MIN_KEPT_SHARE):
+                track.miss(time)
+                return
+        self._tracks = [other for other in self._tracks if other in rivals or other not in touched]
+        track.take(frame, sighting, time, self._zhang, self._prior)
+        if not track.id and track.evidence >= BELIEVED:
+            track.id = self._new_id()
+
+    def _stays_apart(self, other: BlobTrack, track: BlobTrack) -> bool:
+        return bool(other.id) and (other.id == self._followed_id or other.area >= MIN_RIVAL_SHARE * track.area)
+
+    def _list(self, frame: Frame, own: Blob | None) -> tuple[Blob, ...]:
+        blobs, self._shown = [], []
+        for track in self._tracks:
+            if (shape := track.listed_shape(frame)) and track.stencil:
+                blobs.append(Blob(track.id, *shape))
+                self._shown.append(track.stencil)
+        blobs.sort(key=_largest_first)
+        if self._following:
+            own = self._choose(frame, blobs)
+        if own:  # it is listed however small it is
+            blobs = [own, *(blob for blob in blobs if blob is not own)]
+        return tuple(sorted(blobs[: self._max_listed], key=_largest_first))
+
+    def _choose(self, frame: Frame, blobs: list[Blob]) -> Blob | None:
+        """The followed blob while it lasts, even through frames in which it is not seen, and then the largest."""
+        if not (self._followed_id and any(track.id == self._followed_id for track in self._tracks)):
+            self._followed_id = blobs[0].id if blobs else 0
+        for blob in blobs:
+            if blob.id == self._followed_id:
+                self.state = "locked"
+                self.followed = Face(blob.x, blob.y, round(math.sqrt(blob.area), 1), blob.id)
+                return blob
+        if self.state == "locked":
+            self.state, self._fault = "lost", light_fault(self._finder.glance(frame).window.rgb)
+        self.followed = self._fault or "no skin"
+        return None
+
+
+def _largest_first(blob: Blob) -> int:
+    return -blob.area

@@ -1,0 +1,152 @@
+"""Asks the context network where a person's skin can be: over the whole frame, and again close up."""
+
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from edge.frame import Frame
+from edge.kernels.blobs import Blobs, Moments
+from edge.kernels.context import make_rules
+from edge.kernels.probability import ProbabilityMap
+from edge.kernels.rules import apply_rules
+from edge.kernels.sizes import OUTPUT_UNIT, PATCH, PRESENCE
+from edge.kernels.window import Box, Shape, Window
+from edge.skin.context import BLOCK, Context
+
+SWEEP_CELLS = 128  # along the frame's longer side; a hand a twelfth as wide as the frame still shows
+MAX_CANDIDATES = 8  # of one sweep, the largest
+MIN_CANDIDATE_LOGIT = -0.5  # lenient, since a close look follows
+MIN_CANDIDATE_PATCHES = 2
+CLOSE_CELLS = 64  # across a close look, unless the blob is too large for that
+CLOSE_SPAN = 1.9  # times the blob's size, so that the network sees what it is attached to
+MIN_SPAN = 1.35  # the same for a large blob, whose close look is costly
+MIN_CELLS = 24  # of a blob in a close look; fewer tell nothing
+SUREST = 6  # patches of a blob whose mean logit is its confidence
+
+
+class Lens(NamedTuple):
+    """The working memory for windows of one size."""
+
+    window: Window
+    probabilities: ProbabilityMap
+    blobs: Blobs
+    picture: Frame  # the window's colours
+
+
+class Sighting(NamedTuple):
+    """What a close look found. The window's mask is its outline, until the next look."""
+
+    lens: Lens
+    shape: Shape
+    confidence: float  # a logit
+
+
+class SkinFinder:
+    """Its windows are used again, so each answer is good until the next question."""
+
+    def __init__(self, folder: str | Path = "") -> None:
+        self._context = Context(folder)
+        self._lenses: dict[tuple[int, int], Lens] = {}
+        self._glances: dict[tuple[int, int], Lens] = {}
+
+    def glance(self, frame: Frame) -> Lens:
+        """The frame with one cell for each patch of a sweep, its probabilities looked up, and all of its mask set."""
+        pitch, columns, rows = _sweep_size(frame)
+        glance = self._lens(self._glances, columns // PATCH, rows // PATCH)
+        glance.window.move(frame, 0, 0, pitch * PATCH)
+        glance.window.read(frame)
+        glance.window.mask.fill(1)
+        glance.window.clear_off_frame()
+        glance.probabilities.look_up()
+        return glance
+
+    def sweep(self, frame: Frame, glance: Lens, known: Iterable[Window]) -> list[Box]:
+        """Places in the glance's mask that may be skin and touch no known blob, the likeliest first."""
+        pitch, columns, rows = _sweep_size(frame)
+        lens, coarse = self._lens(self._lenses, columns, rows), glance.window
+        lens.window.move(frame, 0, 0, pitch)
+        lens.window.read(frame)
+        presence = self._context.outputs(lens.probabilities)[..., PRESENCE]
+        np.bitwise_and(coarse.mask, presence > 128 + OUTPUT_UNIT * MIN_CANDIDATE_LOGIT, out=coarse.mask)
+        glance.blobs.label()
+        parts = glance.blobs.largest(MAX_CANDIDATES, MIN_CANDIDATE_PATCHES)
+        if not parts:
+            return []
+        coarse.mask.fill(0)
+        for window in known:
+            coarse.stamp(window)
+        found = []
+        for part in parts:
+            cells = glance.blobs.paint(part).view(np.bool_)
+            if not coarse.mask[cells].any():
+                found.append((int(presence[cells].max()), _box(coarse, part)))
+        return [box for _, box in sorted(found, reverse=True)]
+
+    def look(self, frame: Frame, box: Box) -> "CloseLook":
+        left, top, width, height = box
+        coarsest, *largest = _sweep_size(frame)
+        pitch = min(max(round(max(width, height) * CLOSE_SPAN / CLOSE_CELLS), math.ceil(coarsest / 3)), coarsest)
+        columns, rows = (
+            min(max(BLOCK * math.ceil(MIN_SPAN * side / pitch / BLOCK), CLOSE_CELLS), most)
+            for side, most in zip((width, height), largest, strict=True)
+        )
+        lens = self._lens(self._lenses, columns, rows)
+        left = max(min(left + (width - columns * pitch) // 2, frame.width - columns * pitch), 0)
+        top = max(min(top + (height - rows * pitch) // 2, frame.height - rows * pitch), 0)
+        lens.window.move(frame, left, top, pitch)
+        lens.window.read(frame)
+        return CloseLook(lens, self._context)
+
+    def _lens(self, made: dict[tuple[int, int], Lens], columns: int, rows: int) -> Lens:
+        if (columns, rows) not in made:
+            window = Window(columns, rows)
+            probabilities = ProbabilityMap(window, self._context.table.levels)
+            picture = Frame.from_rgb(window.rgb.transpose(1, 2, 0))
+            made[columns, rows] = Lens(window, probabilities, Blobs(window), picture)
+        return made[columns, rows]
+
+
+class CloseLook:
+    """The network's answer for one window. The window's mask starts as all its skin; clear what is spoken for."""
+
+    def __init__(self, lens: Lens, context: Context) -> None:
+        self.window, self._lens = lens.window, lens
+        outputs = context.outputs(lens.probabilities)
+        self._presence = outputs[..., PRESENCE]
+        self.window.mask[:] = apply_rules(lens.picture, make_rules(self.window, outputs))
+        self.window.clear_off_frame()
+
+    def blob_in(self, box: Box, without: Sequence[Window] = ()) -> Sighting | None:
+        """Keep the connected part of the mask that has the most cells in this box, once other blobs are taken out."""
+        window, blobs = self.window, self._lens.blobs
+        for other in without:
+            window.stamp(other, 0)
+        if without:
+            blobs.despeckle()
+        inside = window.cells_in(box)
+        blobs.label()
+        shares = {part: np.count_nonzero(blobs.paint(part)[inside]) for part in blobs.largest(4, MIN_CELLS)}
+        if not any(shares.values()):
+            return None
+        window.mask[:] = blobs.paint(max(shares, key=shares.__getitem__))
+        shape = window.describe()
+        logits = self._presence[window.mask[PATCH // 2 :: PATCH, PATCH // 2 :: PATCH].view(np.bool_)].tolist()
+        if not (shape and logits):
+            return None
+        surest = sorted(logits)[-SUREST:]
+        return Sighting(self._lens, shape, (sum(surest) / len(surest) - 128) / OUTPUT_UNIT)
+
+
+def _sweep_size(frame: Frame) -> tuple[int, int, int]:
+    """The pitch, columns and rows of a window that covers the frame."""
+    pitch = -(-max(frame.width, frame.height) // SWEEP_CELLS)
+    return pitch, BLOCK * -(-frame.width // (BLOCK * pitch)), BLOCK * -(-frame.height // (BLOCK * pitch))
+
+
+def _box(window: Window, part: Moments) -> Box:
+    pitch = window.pitch
+    width, height = (part.right - part.left) * pitch, (part.bottom - part.top) * pitch
+    return window.left + part.left * pitch, window.top + part.top * pitch, width, height

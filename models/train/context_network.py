@@ -1,0 +1,136 @@
+"""The context network: a small U-Net in torch, and the same as an ONNX graph that is integer throughout."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from onnx import TensorProto, helper, numpy_helper
+from torch import nn
+from torch.nn import functional
+
+from edge.kernels.sizes import OUTPUT_UNIT, PATCH_OUTPUTS
+from edge.skin.table import PARTNER_KEY, SkinTable
+from models.train.integer_onnx import quantise
+
+Tensor = Any
+
+INPUTS = 16  # four bytes for each of 2×2 cells
+INPUT_SCALE = 1 / 40  # of a byte, about 128
+# Name, sources, channels, kernel and stride. Of two sources the first is doubled in size, and they are joined.
+LAYERS = (
+    ("stem", ("planes",), 32, 3, 2),
+    ("down8", ("stem",), 48, 3, 2),
+    ("deep8", ("down8",), 48, 3, 1),
+    ("across8", ("deep8",), 48, 3, 1),
+    ("down16", ("across8",), 64, 3, 2),
+    ("across16", ("down16",), 64, 3, 1),
+    ("down32", ("across16",), 96, 3, 2),
+    ("across32", ("down32",), 96, 3, 1),
+    ("join16", ("across32", "across16"), 64, 1, 1),
+    ("up16", ("join16",), 64, 3, 1),
+    ("join8", ("up16", "across8"), 48, 1, 1),
+    ("up8", ("join8",), 32, 3, 1),
+    ("join4", ("up8", "stem"), 32, 1, 1),
+    ("up4", ("join4",), 16, 3, 1),
+)
+LIMIT = 127 / OUTPUT_UNIT  # of an output, to fit a byte
+
+
+class Convolution(nn.Module):  # type: ignore[misc]
+    """With batch normalisation and ReLU. Its weights are kept as a matrix, which is what torch's Muon takes."""
+
+    def __init__(self, inputs: int, outputs: int, kernel: int, stride: int) -> None:
+        super().__init__()
+        self.kernel, self.stride = kernel, stride
+        self.matrix = nn.Parameter(nn.init.orthogonal_(torch.empty(outputs, kernel * kernel * inputs)))
+        self.norm = nn.BatchNorm2d(outputs, momentum=0.02)
+
+    @property
+    def weights(self) -> Tensor:
+        return self.matrix.view(len(self.matrix), self.kernel, self.kernel, -1).permute(0, 3, 1, 2)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.norm(functional.conv2d(x, self.weights, None, self.stride, self.kernel // 2)).relu_()
+
+
+class ContextNetwork(nn.Module):  # type: ignore[misc]
+    """From `network_input`'s bytes (n, rows/2, columns/2, INPUTS) to (n, PATCH_OUTPUTS, rows/4, columns/4)."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers, widths = nn.ModuleDict(), {"planes": INPUTS}
+        for name, sources, widths[name], kernel, stride in LAYERS:
+            self.layers[name] = Convolution(sum(widths[source] for source in sources), widths[name], kernel, stride)
+        self.head = nn.Conv2d(widths[name], PATCH_OUTPUTS, 1)
+        nn.init.zeros_(self.head.weight)
+        nn.init.zeros_(self.head.bias)
+
+    def activations(self, planes: Tensor) -> dict[str, Tensor]:
+        found = {"planes": planes.permute(0, 3, 1, 2).float().sub_(128).mul_(INPUT_SCALE)}
+        for name, sources, *_ in LAYERS:
+            x, *skip = (found[source] for source in sources)
+            if skip:
+                x = torch.cat([functional.interpolate(x, scale_factor=2.0), *skip], dim=1)
+            found[name] = self.layers[name](x)
+        return found
+
+    def forward(self, planes: Tensor) -> Tensor:
+        return self.head(self.activations(planes)[LAYERS[-1][0]]).float().clamp(-LIMIT, LIMIT)
+
+
+def export_network(network: ContextNetwork, planes: Tensor, table: SkinTable) -> bytes:
+    """`planes` set the range of each channel. It is folded into the weights, so that layers can be joined as bytes."""
+    constants: list[Any] = []
+    nodes = [helper.make_node("Transpose", ["input"], ["planes"], perm=[0, 3, 1, 2])]
+
+    def constant(value: Any) -> str:
+        constants.append(numpy_helper.from_array(np.asarray(value), f"constant{len(constants)}"))
+        return str(constants[-1].name)
+
+    one, zero, middle = constant(np.float32(1)), constant(np.uint8(0)), constant(np.uint8(128))
+    double = constant(np.array([1, 1, 2, 2], np.float32))
+
+    def convolve(source: str, target: str, weights: Tensor, bias: Tensor, stride: int) -> None:
+        """A zero point of 0 makes the saturation to a byte the ReLU."""
+        levels, scales = quantise(weights.contiguous().numpy())
+        inputs = [source, one, middle if source == "planes" else zero, constant(levels), constant(scales)]
+        inputs += [constant(np.int8(0)), one, middle if target == "head" else zero]
+        inputs += [constant(np.rint(bias.numpy() / scales).astype(np.int32))]
+        pads = [levels.shape[2] // 2] * 4
+        nodes.append(helper.make_node("QLinearConv", inputs, [target], strides=[stride] * 2, pads=pads))
+
+    with torch.no_grad():
+        activations = network.eval().activations(planes)
+        steps = {"planes": torch.full((INPUTS,), INPUT_SCALE)}
+        for name, sources, _, _, stride in LAYERS:
+            layer, source = network.layers[name], sources[0]
+            if len(sources) == 2:
+                source = f"{name}_input"
+                nodes.append(helper.make_node("Resize", [sources[0], "", double], [f"{name}_doubled"], **_NEAREST))
+                nodes.append(helper.make_node("Concat", [f"{name}_doubled", sources[1]], [source], axis=1))
+            # Evening the ranges out only halfway keeps the next layer's few weight levels in use too.
+            peaks = activations[name].amax(dim=(0, 2, 3))
+            steps[name] = (peaks.clamp(min=0.1 * peaks.max()) * peaks.max()).sqrt() / 255
+            gain = layer.norm.weight / torch.sqrt(layer.norm.running_var + layer.norm.eps)
+            weights = layer.weights * torch.cat([steps[each] for each in sources])[:, None, None]
+            bias = (layer.norm.bias - layer.norm.running_mean * gain) / steps[name]
+            convolve(source, name, weights * (gain / steps[name])[:, None, None, None], bias, stride)
+        convolve(
+            name,
+            "head",
+            network.head.weight * steps[name][:, None, None] * OUTPUT_UNIT,
+            network.head.bias * OUTPUT_UNIT,
+            1,
+        )
+    nodes.append(helper.make_node("Transpose", ["head"], ["outputs"], perm=[0, 2, 3, 1]))
+    takes = helper.make_tensor_value_info("input", TensorProto.UINT8, [1, "rows", "columns", INPUTS])
+    gives = helper.make_tensor_value_info(
+        "outputs", TensorProto.UINT8, [1, "patch_rows", "patch_columns", PATCH_OUTPUTS]
+    )
+    graph = helper.make_graph(nodes, "context", [takes], [gives], constants)
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8)
+    helper.set_model_props(model, {PARTNER_KEY: table.fingerprint})
+    return bytes(model.SerializeToString())
+
+
+_NEAREST = {"mode": "nearest", "coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
