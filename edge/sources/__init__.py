@@ -1,1 +1,1 @@
-"""Where frames come from: the Pi camera, files and the demo scene."""
+"""Where frames come from: the Pi camera, webcams, files, pipes and the demo scene."""

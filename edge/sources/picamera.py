@@ -1,27 +1,39 @@
 """The one adapter to picamera2: a running camera, from opening to closing."""
 
+import faulthandler
 import logging
 import math
 import os
-from contextlib import ExitStack
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
 
 from edge.errors import UnavailableError
 from edge.frame import Frame, Matrix
+from edge.sample import Sample
 from edge.settings.camera import CameraSettings
+from edge.sources.base import Capture
+from edge.sources.camera import REOPEN_TIMEOUT_S, NoCameraError, RestartNeededError, Stream
+from edge.sources.metering import Metering
 
+DEVICES = Path("/dev")
+HANG_TIMEOUT_S = REOPEN_TIMEOUT_S + 5  # seconds; later than the orderly exit, which needs the loop to be running
+UPGRADE = "run `sudo apt update && sudo apt install python3-picamera2 python3-libcamera`"
+#: Degrees across the whole sensor, with the lens of Raspberry Pi's own module. The other sensors come without a lens.
+LENSES = {"ov5647": 53.5, "imx219": 62.2, "imx708": 66.0, "imx708_wide": 102.0, "imx500": 66.0}
 _MATRICES: dict[str, Matrix] = {"Rec709": "bt709", "Rec2020": "bt2020"}
 
 
-class NoCameraError(UnavailableError):
-    """The camera that the settings name is not there."""
+def drivers() -> set[Path]:
+    """picamera2 tells a Pi 5 from the others by these, once, as it is imported; early in a boot they are missing."""
+    return set(DEVICES.glob("video*"))
 
 
-class CameraFrame(NamedTuple):
-    """A frame in the camera's own buffer, and what libcamera says about it."""
-
-    frame: Frame
-    metadata: dict[str, Any]
+def field_of_view(model: str, share: float) -> float:
+    """Degrees across the middle `share` of this sensor's width, or 0 if its lens is not known."""
+    half = math.radians(LENSES.get(model.removesuffix("_noir"), 0.0)) / 2
+    return round(2 * math.degrees(math.atan(share * math.tan(half))), 1)
 
 
 def full_field_mode(modes: list[dict[str, Any]], settings: CameraSettings) -> dict[str, Any]:
@@ -42,23 +54,32 @@ def full_field_mode(modes: list[dict[str, Any]], settings: CameraSettings) -> di
     return min((mode for mode in modes if field(mode) >= 0.99 * widest), key=shortcomings)
 
 
-class Stream:
-    """An open, running camera. It raises `UnavailableError` if it cannot become one."""
+class PiStream(Stream):
+    """Frames in the camera's own buffers, without a copy.
 
-    def __init__(self, settings: CameraSettings) -> None:
+    Parameters:
+        first_drivers: what `drivers` gave before picamera2 was imported.
+    """
+
+    remedy = "switch off and check its cable"
+
+    def __init__(self, settings: CameraSettings, first_drivers: set[Path]) -> None:
+        if drivers() != first_drivers:
+            raise RestartNeededError("the camera's drivers have changed, which takes a restart")
         self._picamera2 = import_picamera2()
         cameras = self._picamera2.Picamera2
         self._job: Any = None
         self._lent = ExitStack()
+        self._metadata: dict[str, Any] = {}
         try:
-            if settings.number >= (found := len(cameras.global_camera_info())):
-                cameras._cm.reset()  # or libcamera keeps its list until the process ends
-                raise NoCameraError(
-                    f"there is no camera {settings.number}: the numbers go from 0 to {found - 1}"
-                    if found
-                    else "no camera found: switch off and check its cable, or try `skintrack demo`"
-                )
-            with ExitStack() as on_failure:
+            with _exit_if_hung(), ExitStack() as on_failure:
+                if settings.number >= (found := len(cameras.global_camera_info())):
+                    cameras._cm.reset()  # or libcamera keeps its list until the process ends
+                    raise NoCameraError(
+                        f"there is no camera {settings.number}: the numbers go from 0 to {found - 1}"
+                        if found
+                        else f'no camera found: {self.remedy}; a USB camera is the source "webcam"'
+                    )
                 self._camera = cameras(settings.number)
                 on_failure.callback(self._camera.close)
                 self._configure(settings)
@@ -74,9 +95,12 @@ class Stream:
         import libcamera
 
         camera, size, sensor = self._camera, (settings.width, settings.height), {}
+        model = camera.camera_properties.get("Model", "unnamed")
         if "ColorFilterArrangement" in camera.camera_properties:  # only raw sensors have modes
             mode = full_field_mode(camera.sensor_modes, settings)
             sensor = {"output_size": mode["size"], "bit_depth": mode["bit_depth"]}
+            share = mode["crop_limits"][2] / camera.camera_properties["PixelArraySize"][0]
+            self.field_of_view = field_of_view(model, share)
             # Any other shape than the sensor's would be cropped from it.
             shape = mode["size"][0] / mode["size"][1]
             if not math.isclose(shape, settings.width / settings.height, rel_tol=0.01):
@@ -95,22 +119,24 @@ class Stream:
         # The camera changes what it cannot do, and says nothing.
         granted = camera.camera_configuration()
         if (pixel_format := granted["main"]["format"]) != "YUV420":
-            raise UnavailableError(f"the camera gives {pixel_format}, not YUV420: use a Raspberry Pi camera module")
+            raise UnavailableError(f'the camera gives {pixel_format}, not YUV420: a USB camera is the source "webcam"')
         space = granted["colour_space"] or libcamera.ColorSpace.Sycc()
         self._matrix = _MATRICES.get(space.ycbcrEncoding.name, "bt601")
         self._full_range = space.range.name == "Full"
         self._width, self._height = granted["main"]["size"]
-        self.name = f"{camera.camera_properties.get('Model', 'unnamed')} at {self._width}x{self._height}"
+        self.view = f"camera {settings.number}: {model} at {self._width}x{self._height}"
 
-        #: Each control that the camera advertises, with its (least, most, default).
-        self.limits: dict[str, tuple[Any, ...]] = camera.camera_controls
-        self.frame_us = round(1e6 / settings.fps)
-        if durations := self.limits.get("FrameDurationLimits"):
-            self.frame_us = min(max(self.frame_us, durations[0]), durations[1])
-            self.set({"FrameDurationLimits": (self.frame_us, self.frame_us)})
+        limits, frame_us = camera.camera_controls, round(1e6 / settings.fps)
+        if durations := limits.get("FrameDurationLimits"):
+            frame_us = min(max(frame_us, durations[0]), durations[1])
+            self._set({"FrameDurationLimits": (frame_us, frame_us)})
+        flicker_us = round(1e6 / (2 * settings.mains))  # a lamp peaks twice in each cycle
+        if "AeFlickerPeriod" in limits:
+            self._set({"AeFlickerMode": 1, "AeFlickerPeriod": flicker_us})  # 1 is FlickerManual
+        self._metering = Metering(limits, frame_us, flicker_us) if settings.meter_face else None
 
-    def capture(self, timeout: float) -> CameraFrame | None:
-        """Give the last buffer back and lend the next frame's, or None if it takes longer than `timeout`."""
+    def capture(self, timeout: float) -> Capture | None:
+        """Give the last buffer back, and lend the next frame's."""
         self._lent.close()
         # A capture that timed out stays queued, so it is waited for again rather than replaced.
         self._job = self._job or self._camera.capture_request(wait=False)
@@ -122,19 +148,39 @@ class Stream:
         self._lent.callback(request.release)
         array = self._lent.enter_context(self._picamera2.MappedArray(request, "main", write=False)).array
         frame = Frame.from_yuv420(array, self._width, self._height, matrix=self._matrix, full_range=self._full_range)
-        return CameraFrame(frame, request.get_metadata())
+        self._metadata = request.get_metadata()
+        # On a Pi, which never suspends, the sensor's clock is that of time.monotonic.
+        return Capture(frame, self._metadata["SensorTimestamp"] / 1e9)
 
-    def set(self, controls: dict[str, Any]) -> None:
+    def meter(self, frame: Frame, sample: Sample) -> None:
+        if self._metering and (controls := self._metering.update(frame, sample, self._metadata)):
+            self._set(controls)
+
+    def _set(self, controls: dict[str, Any]) -> None:
         with self._camera.request_lock:  # or a buffer given back by picamera2's thread could wipe them unsent
             self._camera.set_controls(controls)
 
     def close(self) -> None:
-        self._lent.close()
-        self._camera.cancel_all_and_flush()  # or stopping would wait behind a capture that never ends
-        self._camera.stop()
-        # picamera2 would unmap the buffers under a frame that is still held. Now each goes with its last frame.
-        self._camera.allocator.mapped_buffers.clear()
-        self._camera.close()
+        with _exit_if_hung():
+            self._lent.close()
+            self._camera.cancel_all_and_flush()  # or stopping would wait behind a capture that never ends
+            self._camera.stop()
+            # picamera2 would unmap the buffers under a frame that is still held. Now each goes with its last frame.
+            self._camera.allocator.mapped_buffers.clear()
+            self._camera.close()
+
+
+@contextmanager
+def _exit_if_hung() -> Iterator[None]:
+    """libcamera keeps the GIL while it waits, so if it hangs no Python runs again, not even a signal's handler.
+
+    faulthandler's timer needs no GIL. It prints where each thread stands, and ends the process with status 1.
+    """
+    faulthandler.dump_traceback_later(HANG_TIMEOUT_S, file=2, exit=True)
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
 
 
 def import_picamera2() -> Any:
@@ -142,10 +188,14 @@ def import_picamera2() -> Any:
     os.environ.setdefault("LIBCAMERA_LOG_LEVELS", "*:FATAL")
     logging.getLogger("picamera2").setLevel(logging.CRITICAL)
     try:
+        import libcamera
         import picamera2
     except (ImportError, ValueError) as error:  # ValueError: built for another numpy
         raise UnavailableError(
             f"no camera: picamera2 cannot be loaded ({error}). On a Pi run `sudo scripts/install`; "
-            "elsewhere try `skintrack demo` or `--source CLIP`"
+            "elsewhere try `--source webcam`, `--source CLIP` or `skintrack demo`"
         ) from error
+    # picamera2 uses this control from 0.3.27, without asking apt for it, and only when an exposure is first set.
+    if not hasattr(libcamera.controls, "ExposureTimeMode"):
+        raise UnavailableError(f"libcamera is older than 0.5: {UPGRADE}")
     return picamera2

@@ -1,19 +1,24 @@
 """Video files, decoded by FFmpeg and handed on without a copy."""
 
+import itertools
 import math
 import os
+import re
 import time
 from collections.abc import Iterator
 from fractions import Fraction
 from pathlib import Path
+from typing import Protocol
 
 import av
 import numpy as np
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.container import InputContainer
 
 from edge.errors import InputError
-from edge.frame import Frame, Matrix, require_video_size
+from edge.frame import Frame, require_video_size
+from edge.settings.paths import typed_path
 from edge.sources.base import DEADLINE_S, Capture, Source
+from edge.sources.decoded import FrameWrapper
 
 # Only formats that hold their own pictures: a playlist could name other files, or hosts.
 _LOCAL_ONLY = {
@@ -21,40 +26,46 @@ _LOCAL_ONLY = {
     "format_whitelist": "asf,avi,dv,flv,gif,h264,hevc,ivf,jpeg_pipe,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,"
     "mxf,nut,obu,ogg,yuv4mpegpipe",
 }
-_MATRICES: dict[int, Matrix] = {1: "bt709", 7: "bt709", 9: "bt2020", 10: "bt2020"}  # by their numbers in H.273
+_PROMPTLY = {"analyzeduration": "100000"}  # microseconds of a stream that are studied before its first frame
+_URL = re.compile(r"[a-z][a-z0-9+.-]*(?=://)", re.IGNORECASE)
 _END_SLACK_S = 0.2  # plus one frame, by which a whole file may fall short of the length that it states
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
 
 
 class Clip:
     """The upright frames of a local video file, with their seconds from the first, as fast as they decode.
 
     Iterating raises an `InputError` on reaching damage, or the end of a file that was cut short.
+
+    Parameters:
+        path: "-" is standard input.
+        pipe: read this instead, holding no frame back. The path then only names it.
     """
 
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
-        if not self.path.exists():
-            hint = "; only local files are read" if "://" in str(path) else ""
-            raise InputError(f"{path}: no such file{hint}")
-        if self.path.is_file() and not self.path.stat().st_size:
-            raise InputError(f"{path}: the file is empty")
-        try:
-            self._container = av.open(
-                f"file:{self.path.absolute()}", container_options=_LOCAL_ONLY, metadata_errors="replace"
+    def __init__(self, path: str | Path, pipe: Readable | None = None) -> None:
+        if url := _URL.match(str(path)):  # the rest is not repeated, since it may hold a password
+            raise InputError(
+                f"{url[0]}://... is a URL, and only local video is read: "
+                "pipe it in, as in `ffmpeg -i URL -an -c copy -f nut - | skintrack run --source -`"
             )
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
-        except av.FFmpegError:
-            raise InputError(f"{path}: not a video file, or damaged or cut short") from None
+        self.name = "standard input" if path == "-" else str(path)
         try:
-            self._stream = self._video_stream()
+            self._container = _open(pipe) if pipe else _open_file("/dev/stdin" if path == "-" else path)
+            try:
+                self._stream = self._video_stream(threads=not pipe)
+            except InputError:
+                self.close()
+                raise
         except InputError as error:
-            self.close()
-            raise InputError(f"{path}: {error}") from None
+            raise InputError(f"{self.name}: {error}") from None
+        self._piped = bool(pipe)
         self.rate = self._stream.guessed_rate or self._stream.average_rate or Fraction(30)
         #: In seconds, as the file's header has it; 0 if it does not say.
         self.length = self._stated_length()
-        self._reformatter = VideoReformatter()
+        self._wrap = FrameWrapper()
 
     def __iter__(self) -> Iterator[tuple[Frame, float]]:
         count, seconds, origin, interval = 0, 0.0, 0.0, float(1 / self.rate)
@@ -71,24 +82,25 @@ class Clip:
                 frame = self._wrap(picture)
                 yield frame.turned(*turn) if any(turn) else frame, round(seconds, 6)
                 count += 1
-        except av.FFmpegError:
-            raise InputError(f"{self.path}: damaged or cut short after {count} frames") from None
-        except InputError as error:
-            raise InputError(f"{self.path}: {error} after {count} frames") from None
+        except (av.FFmpegError, InputError) as error:
+            cause = error if isinstance(error, InputError) else "damaged or cut short"
+            if self._piped and not count and self._container.format.name.startswith("mov"):
+                raise InputError(f"{self.name}: this MP4 cannot be read from a pipe; name the file") from None
+            raise InputError(f"{self.name}: {cause} after {count} frames") from None
         if not count:
-            raise InputError(f"{self.path}: holds no frames")
+            raise InputError(f"{self.name}: holds no frames")
 
     def close(self) -> None:
         self._container.close()
 
-    def _video_stream(self) -> av.VideoStream:
+    def _video_stream(self, threads: bool) -> av.VideoStream:
         cover = av.stream.Disposition.attached_pic
         stream = next((each for each in self._container.streams.video if not each.disposition & cover), None)
         if stream is None or stream.codec_context is None:
             raise InputError("holds no video that can be decoded")
         require_video_size(stream.width, stream.height)
         # Whole frames decode on FFmpeg's own threads, so the caller's work overlaps with that on the next ones.
-        stream.thread_type = "AUTO"
+        stream.thread_type = "AUTO" if threads else "SLICE"
         stream.codec_context.thread_count = min(len(os.sched_getaffinity(0)), 7) + 1
         return stream
 
@@ -121,23 +133,25 @@ class Clip:
         if reached + 1 / self.rate + _END_SLACK_S < self.length:
             raise InputError("cut short")
 
-    def _wrap(self, picture: av.VideoFrame) -> Frame:
-        require_video_size(picture.width, picture.height)
-        pixels = picture.format
-        full_range = picture.color_range == ColorRange.JPEG or pixels.name.startswith("yuvj")
-        matrix = _MATRICES.get(picture.colorspace, "bt601")
-        if pixels.name not in ("yuv420p", "yuvj420p"):
-            if pixels.is_rgb or len(pixels.components) < 3:
-                return Frame.from_rgb(np.asarray(self._reformatter.reformat(picture, format="rgb24").to_ndarray()))
-            levels = ColorRange.JPEG if full_range else ColorRange.MPEG
-            picture = self._reformatter.reformat(
-                picture, format="yuv420p", src_color_range=levels, dst_color_range=levels
-            )
-        y, u, v = (
-            np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))  # type: ignore[arg-type]
-            for plane in picture.planes
-        )
-        return Frame((y, u, v), matrix, full_range)
+
+def _open_file(name: str | Path) -> InputContainer:
+    if not (path := Path(name)).exists():
+        raise InputError("no such file")
+    if path.is_file() and not path.stat().st_size:
+        raise InputError("the file is empty")
+    if path.is_char_device():
+        raise InputError("a terminal or another device, not a video file or a pipe")
+    return _open(f"file:{path.absolute()}")
+
+
+def _open(file: str | Readable) -> InputContainer:
+    options = _LOCAL_ONLY if isinstance(file, str) else _LOCAL_ONLY | _PROMPTLY
+    try:
+        return av.open(file, "r", container_options=options, metadata_errors="replace")
+    except OSError as error:
+        raise InputError(error.strerror) from None
+    except av.FFmpegError:
+        raise InputError("not a video file, or damaged or cut short") from None
 
 
 def _orientation(picture: av.VideoFrame) -> tuple[int, bool]:
@@ -154,12 +168,19 @@ class VideoSource(Source):
     """Plays a clip once at its own pace. If it falls behind it plays on from there, and skips no frame."""
 
     def __init__(self, path: str | Path) -> None:
-        self._clip = Clip(path)
-        self.view = f"clip {self._clip.path.name}"
+        self._clip = Clip(typed_path(path) if str(path).startswith("~") else path)  # a Path would spoil a URL's "//"
+        frames = iter(self._clip)
+        try:
+            first = next(frames)
+        except InputError:
+            self.close()
+            raise
+        self._frames = itertools.chain([first], frames)
+        self.view = f"clip {first[0].width}x{first[0].height}"
 
     def __iter__(self) -> Iterator[Capture]:
         due, previous = -math.inf, 0.0
-        for frame, seconds in self._clip:
+        for frame, seconds in self._frames:
             due, previous = max(due + seconds - previous, time.monotonic()), seconds
             while (wait := due - time.monotonic()) > DEADLINE_S:
                 time.sleep(DEADLINE_S)

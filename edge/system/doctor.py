@@ -4,6 +4,7 @@ import os
 import pkgutil
 import platform
 import pwd
+import re
 import struct
 import subprocess
 import time
@@ -11,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from functools import cached_property
 from importlib import import_module
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
@@ -35,6 +37,7 @@ Result = tuple[Verdict, str, str]
 WARM_C = 70  # little margin is left for a hot day
 THROTTLING_C = 80  # the firmware slows the processor
 CAMERA_TIMEOUT_S = 3.0  # for the first frame; starting takes up to one
+MIN_PICAMERA2 = (0, 3, 27)  # as scripts/install asks of apt
 REINSTALL = "Install skintrack again: on a Pi with `sudo scripts/install`."
 RESTART = "Restart the service: `sudo systemctl restart skintrack`."
 READ_LOG = "Read its log: `journalctl -u skintrack -e`."
@@ -47,7 +50,7 @@ CHECKS = {
     "kernels": REINSTALL,
     "settings": "Correct the file; `skintrack settings` explains every key.",
     "models": f"Correct [tracking] models if it is set. {REINSTALL}",
-    "camera": "`rpicam-hello --list-cameras` must list it; docs/camera.md has more.",
+    "camera": "`rpicam-hello --list-cameras` must list a Pi camera, and `lsusb` a webcam; docs/camera.md has more.",
     "pins": "Correct [gpio], or join the group gpio.",
     "pwm": "Correct [pwm]. After naming its pins, restart the service and then reboot.",
     "strict_gpiod": REINSTALL,
@@ -108,12 +111,15 @@ class Doctor:
         return _ok(found if self._on_pi else f"{found}, not a Pi")
 
     def _check_libraries(self) -> Result:
-        from edge.sources.picamera import import_picamera2
+        from edge.sources.picamera import UPGRADE, import_picamera2
 
-        for name in ("av", "gpiozero", "paho.mqtt.client", "serial", "edge.web.server"):
+        for name in ("av", "paho.mqtt.client", "serial", "edge.web.server"):
             import_module(name)
         if self._on_pi:
             import_picamera2()
+            # An older one does not tell libcamera 0.5 to leave automatic exposure, so metering would do nothing.
+            if tuple(map(int, re.findall(r"\d+", found := version("picamera2")))) < MIN_PICAMERA2:
+                raise UnavailableError(f"picamera2 {found} is too old: {UPGRADE}")
             if not find_spec("lgpio"):  # importing it would make a pipe in the working directory
                 raise UnavailableError("lgpio is missing")
         found = f"numpy {import_module('numpy').__version__}"
@@ -144,10 +150,13 @@ class Doctor:
         raise UnavailableError("they do not find the face in the demo scene")
 
     def _check_camera(self) -> Result:
+        from edge.sources.choice import kind_of, open_source
+        from edge.sources.orientation import OrientedSource
+
         settings, daemon = self._settings, self._daemon
-        if settings.source.lower() != "camera":
-            return _skipped(f"the source is {settings.source}")
-        if isinstance(daemon, Status) and (daemon.fault or daemon.view.startswith("camera")):
+        if (kind := kind_of(settings.source)) not in ("camera", "webcam"):
+            return _skipped(f"the source is {'the' if kind == 'demo' else 'a'} {kind}")
+        if isinstance(daemon, Status) and daemon.view.startswith((kind, "no camera")):
             if fault := daemon.fault or (None if daemon.fps else "it gives no new pictures"):
                 raise UnavailableError(fault)
             seen = f"{daemon.view}, {daemon.fps:.0f} frames a second"
@@ -156,12 +165,10 @@ class Doctor:
             return _ok(seen)
         if not isinstance(daemon, Status | NotRunningError):
             return _skipped("the service has it, and cannot be asked")
-        if not self._on_pi and not find_spec("picamera2"):
-            return _skipped("only a Pi has one; `skintrack demo` and clips work here")
+        if kind == "camera" and not self._on_pi and not find_spec("picamera2"):
+            return _skipped('only a Pi has one; the source "webcam", `skintrack demo` and clips work here')
 
-        from edge.sources.camera import PiCamera
-
-        with closing(PiCamera(settings.camera)) as camera:
+        with closing(OrientedSource(open_source(settings.source, settings.camera), settings.camera)) as camera:
             end = time.monotonic() + CAMERA_TIMEOUT_S
             for capture in camera:
                 if capture.frame:

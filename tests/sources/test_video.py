@@ -160,7 +160,7 @@ def test_urls_and_playlists_reach_neither_a_host_nor_another_file(tmp_path):
         (tmp_path / "a.m3u8").write_text(f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{url}\n#EXT-X-ENDLIST\n")
         (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile a.ts\n")
         for path, cause in (
-            (url, "only local"),
+            (url, r"^http://\.\.\. is a URL"),
             (tmp_path / "a.m3u8", "not a video"),
             (tmp_path / "list.mp4", "not a"),
         ):

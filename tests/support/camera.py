@@ -53,7 +53,10 @@ class Hardware:
                 super().__init__(hardware)
 
         monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=Picamera2, MappedArray=_mapped))
-        monkeypatch.setitem(sys.modules, "libcamera", SimpleNamespace(ColorSpace=SimpleNamespace(Sycc=lambda: SYCC)))
+        self.libcamera = SimpleNamespace(
+            ColorSpace=SimpleNamespace(Sycc=lambda: SYCC), controls=SimpleNamespace(ExposureTimeMode=None)
+        )
+        monkeypatch.setitem(sys.modules, "libcamera", self.libcamera)
         monkeypatch.setenv("LIBCAMERA_LOG_LEVELS", "*:FATAL")
 
 
@@ -63,8 +66,9 @@ class Camera:
             raise RuntimeError("Camera __init__ sequence did not complete.") from OSError("Device or resource busy")
         hardware.opened.append(self)
         self.hardware, self.controls, self.jobs, self.lent, self.closed = hardware, {}, [], [], False
-        self.camera_properties = {"Model": hardware.model, "ColorFilterArrangement": 0}
-        self.sensor_modes = SENSORS[hardware.model]
+        self.sensor_modes = SENSORS.get(hardware.model[:6], SENSORS["imx219"])
+        whole = self.sensor_modes[-1]["size"]
+        self.camera_properties = {"Model": hardware.model, "ColorFilterArrangement": 0, "PixelArraySize": whole}
         self.request_lock, self.allocator = threading.Lock(), SimpleNamespace(mapped_buffers={})
 
     def create_video_configuration(self, **asked):

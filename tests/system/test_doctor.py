@@ -73,8 +73,14 @@ def test_a_mistake_in_the_settings_is_one_fault_with_advice(pi):
 def test_a_broken_installation(pi, monkeypatch):
     assert pi.check("models", f'[tracking]\nmodels = "{pi.root}"').startswith("fault: cannot read the model")
     assert "picamera2 cannot be loaded" in pi.check("libraries")
-    Hardware(monkeypatch)
+    hardware = Hardware(monkeypatch)
+    monkeypatch.setattr(doctor, "version", lambda name: "0.3.9")
+    assert pi.check("libraries").startswith("fault: picamera2 0.3.9 is too old")
+    monkeypatch.setattr(doctor, "version", lambda name: "0.3.27")
+    monkeypatch.setattr(doctor, "find_spec", lambda name: None)
     assert pi.check("libraries") == "fault: lgpio is missing"
+    del hardware.libcamera.controls.ExposureTimeMode
+    assert pi.check("libraries").startswith("fault: libcamera is older than 0.5")
     monkeypatch.setitem(sys.modules, "av", None)
     assert pi.check("libraries").startswith("fault: ModuleNotFoundError")
 
