@@ -147,7 +147,7 @@ def test_the_client_follows_a_daemon_through_a_broker_restart_and_disarms_it(bro
     def until(condition):
         def turn():
             asked.append(outputs.disarm_request())
-            outputs.send(sample(next(seqs), at=time.monotonic()), fresh=True, led="armed")
+            outputs.send(sample(next(seqs), at=time.monotonic()), fresh=True, led="driving")
             return condition()
 
         wait_for(turn)

@@ -10,7 +10,7 @@ import click
 from edge.errors import SettingsError, SkintrackError, UnavailableError
 from edge.outputs.base import describe
 from edge.outputs.broker import Broker, check_broker
-from edge.outputs.hub import Outputs, devices
+from edge.outputs.hub import Outputs, wired
 from edge.outputs.selftest import readings, steps
 from edge.settings.loader import Settings, load_settings
 from edge.settings.outputs import MqttSettings
@@ -30,13 +30,15 @@ def make_safe(config: Path | None) -> None:
     """Put every output in its safe state. systemd runs this after the daemon ends, however it ended."""
     settings = load_settings(config)
     failures = []
-    for name, open_device in devices(settings.gpio, settings.pwm, settings.serial):
+    for names, open_output in wired(settings.gpio, settings.pwm, settings.serial):
         try:
-            open_device().close()
+            output = open_output()
         except Exception as error:  # the other outputs still need stopping
-            failures.append(f"{name}: {describe(error)}")
+            failures.append(f"{' and '.join(names)}: {describe(error)}")
         else:
-            click.echo(f"{name}: safe")
+            output.stop()
+            output.close()
+            click.echo("\n".join(f"{name}: safe" for name in names))
     if settings.mqtt.url:
         try:
             broker = Broker(settings.mqtt)
@@ -59,12 +61,12 @@ def step_through(config: Path | None, hold: float, yes: bool) -> None:
     Stop the daemon first. The broker is only logged in to: no made-up sample is published.
     """
     settings = load_settings(config)
-    wired = settings.gpio.pins() or settings.pwm.pins() or settings.serial.port
-    if not (wired or settings.mqtt.url):
+    drives = settings.gpio.pins() or settings.pwm.pins() or settings.serial.port
+    if not (drives or settings.mqtt.url):
         raise SettingsError(
             "the settings name no output: see [mqtt], [gpio], [pwm] and [serial] in `skintrack settings`"
         )
-    if wired:
+    if drives:
         if not yes:
             click.confirm("This drives at full speed in each direction. Are the motors disconnected?", abort=True)
         for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGTSTP):  # each would leave the outputs driving
@@ -89,6 +91,6 @@ def _self_test(settings: Settings, hold: float) -> None:
                 if outputs.button() != pressed:
                     pressed = not pressed
                     click.echo(f"    button {'down' if pressed else 'up'}")
-                if faults := [f"{name}: {fault}" for name, fault in outputs.health().items() if fault]:
-                    raise UnavailableError("; ".join(faults))
+                if faults := {fault: name for name, fault in outputs.health().items() if fault}:
+                    raise UnavailableError("; ".join(f"{name}: {fault}" for fault, name in faults.items()))
     click.echo("back in the safe state")

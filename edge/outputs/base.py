@@ -1,14 +1,16 @@
 """What the hub asks of an output."""
 
+import math
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
 
 from edge.outputs.led import Led
+from edge.outputs.pin_process import LEASE_S
 from edge.sample import NEUTRAL, Sample, Steer
 
-LEASE_S = 0.15  # seconds that a sample holds an output off its safe state; the loop sends one at least every 0.1
+REOPEN_S = 0.5  # between attempts to open an output that has failed
 CLOSE_TIMEOUT_S = 1.0  # seconds that closing waits for an output that is stuck
 
 
@@ -19,6 +21,7 @@ class OutputUpdate(NamedTuple):
     fresh: bool  # whether a new frame was processed for it
     led: Led
     sent: float  # by `time.monotonic`
+    link_down: bool = False  # whether the broker or the serial reader is missing the samples
 
 
 class Output(ABC):
@@ -38,6 +41,23 @@ class Output(ABC):
     @abstractmethod
     def close(self) -> None:
         """After `stop`, wait until the output has let go."""
+
+
+class NeutralGate:
+    """After a stop that the user did not ask for, such as a lapsed lease, motion resumes only through neutral."""
+
+    def __init__(self) -> None:
+        self._expiry = math.inf
+        self._interrupted = False
+
+    def interrupt(self) -> None:
+        self._interrupted = True
+
+    def steer(self, update: OutputUpdate) -> Steer:
+        if self._interrupted or update.sent >= self._expiry:
+            self._interrupted = update.sample.steer != NEUTRAL
+        self._expiry = update.sent + LEASE_S
+        return NEUTRAL if self._interrupted else steer_of(update.sample)
 
 
 class Wakeup:
@@ -65,6 +85,13 @@ def centroid_of(sample: Sample) -> tuple[float, float]:
     if not (sample.valid and sample.face):
         return 0.0, 0.0
     return 2 * sample.face.x / sample.width - 1, 1 - 2 * sample.face.y / sample.height
+
+
+def pose_of(sample: Sample) -> tuple[float, float] | None:
+    """Yaw and pitch in degrees. None if there is no face, or if it is a blob."""
+    if not (sample.valid and sample.face) or sample.face.yaw is None or sample.face.pitch is None:
+        return None
+    return sample.face.yaw, sample.face.pitch
 
 
 def limited(value: float) -> float:

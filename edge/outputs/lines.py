@@ -7,7 +7,8 @@ from collections import deque
 
 import msgspec
 
-from edge.outputs.base import CLOSE_TIMEOUT_S, LEASE_S, Output, OutputUpdate, Wakeup, describe
+from edge.outputs.base import CLOSE_TIMEOUT_S, Output, OutputUpdate, Wakeup, describe
+from edge.outputs.pin_process import LEASE_S
 from edge.sample import Sample
 
 MAX_QUEUED = 64  # samples that wait for a slow reader; older ones are dropped whole

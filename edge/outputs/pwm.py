@@ -1,91 +1,100 @@
-"""Proportional signals on the kernel's hardware PWM. gpiozero's own is timed in software, in whole percents."""
+"""Proportional signals on the kernel's hardware PWM. lgpio's own is timed in software, and jitters."""
 
 import fcntl
 import os
 import time
-from contextlib import ExitStack
+from contextlib import suppress
 from pathlib import Path
 
 from edge.errors import UnavailableError
-from edge.outputs.base import OutputUpdate, centroid_of, describe, limited, steer_of
+from edge.outputs.base import centroid_of, describe, limited, pose_of
 from edge.outputs.chips import pwm_channels
-from edge.outputs.worker import Device
+from edge.sample import Sample, Steer
 from edge.settings.outputs import PwmSettings
 
 UDEV_TIMEOUT_S = 1.0  # seconds for udev to give a newly exported channel to the gpio group
+FULL_POSE_DEGREES = 45.0  # of yaw or pitch, for the longest or shortest pulse
 
 
-class Pwm(Device):
-    """Safe state: neutral pulses, which go on after closing. Disabling could cut one short, and 0 V may be reverse."""
+class Widths:
+    """What a sample asks of the channels, in nanoseconds."""
 
     def __init__(self, settings: PwmSettings) -> None:
-        self._settings = settings
-        self._neutral = settings.widths_ns()[1]
-        self._files: dict[str, int] = {}
-        self._widths: dict[str, int] = {}
-        failures = []  # one channel's failure does not keep the other from going to neutral
-        for axis, channel in pwm_channels(settings).items():
+        self._settings, self._axes = settings, list(settings.pins())
+        self._low, self.neutral, self._high = settings.widths_ns()
+
+    def __call__(self, sample: Sample, steer: Steer) -> list[int]:
+        """Two widths, those of the named axes first."""
+        widths = [self.neutral, self.neutral]
+        if self._axes and sample.armed:
+            x, y = self._signal(sample, steer)
+            widths[: len(self._axes)] = [self.of(axis, x if axis == "x" else y) for axis in self._axes]
+        return widths
+
+    def of(self, axis: str, value: float) -> int:
+        """The pulse for a value from -1 to 1. Each half has its own scale, so that 0 is exactly neutral."""
+        value = limited(-value if axis in self._settings.reverse else value)
+        return self.neutral + round(value * (self._high - self.neutral if value > 0 else self.neutral - self._low))
+
+    def _signal(self, sample: Sample, steer: Steer) -> tuple[float, float]:
+        if self._settings.signal == "centroid":
+            return centroid_of(sample)
+        if self._settings.signal == "pose":
+            yaw, pitch = pose_of(sample) or (0, 0)
+            return yaw / FULL_POSE_DEGREES, pitch / FULL_POSE_DEGREES
+        return steer.x, steer.y
+
+
+class PwmChannels:
+    """Sets the channels running at neutral, and holds their `duty_cycle` files, which the pin process shares.
+
+    The pulses go on after closing. Disabling could cut one short, and 0 V may be reverse.
+    """
+
+    def __init__(self, settings: PwmSettings) -> None:
+        self._period, self._neutral = settings.period_ns(), b"%d\n" % settings.widths_ns()[1]
+        self.files: list[int] = []
+        #: One channel's failure does not keep the other from going to neutral.
+        self.failures: list[str] = []
+        try:
+            channels = pwm_channels(settings) if settings.pins() else {}
+        except UnavailableError as error:
+            channels, self.failures = {}, [str(error)]
+        for axis, channel in channels.items():
             try:
-                self._open(axis, channel)
+                self._open(channel)
             except OSError as error:
                 cause = "another skintrack is using it" if isinstance(error, BlockingIOError) else describe(error)
-                failures.append(f"cannot use {channel} for pwm.{axis}: {cause}")
-        if failures:
-            self._release()
-            raise UnavailableError(failures[0])
+                self.failures.append(f"cannot use {channel} for pwm.{axis}: {cause}")
 
-    def _open(self, axis: str, channel: Path) -> None:
+    def rest(self) -> None:
+        for file in self.files:
+            with suppress(OSError):  # opening it again will say what is wrong
+                os.pwrite(file, self._neutral, 0)
+
+    def close(self) -> None:
+        self.rest()
+        while self.files:
+            os.close(self.files.pop())
+
+    def _open(self, channel: Path) -> None:
         if not channel.exists():
             (channel.parent / "export").write_text(channel.name.removeprefix("pwm"))
         deadline = time.monotonic() + UDEV_TIMEOUT_S
         needed = [channel / name for name in ("duty_cycle", "period", "polarity", "enable")]
         while not all(os.access(path, os.W_OK) for path in needed) and time.monotonic() < deadline:
             time.sleep(0.01)
-        self._files[axis] = os.open(channel / "duty_cycle", os.O_WRONLY)
-        fcntl.flock(self._files[axis], fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with (channel / "duty_cycle").open("r+b", buffering=0) as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            self.files.append(os.dup(file.fileno()))
 
         # The kernel refuses a width above the period, and anything at all while the period is 0.
-        period = self._settings.period_ns()
-        if int((channel / "period").read_text()) < period:
-            _ensure(channel / "period", period)
-        self._set(axis, self._neutral)
-        _ensure(channel / "period", period)
+        if int((channel / "period").read_text()) < self._period:
+            _ensure(channel / "period", self._period)
+        os.pwrite(self.files[-1], self._neutral, 0)
+        _ensure(channel / "period", self._period)
         _ensure(channel / "polarity", "normal")
         _ensure(channel / "enable", 1)
-
-    def write(self, update: OutputUpdate) -> None:
-        sample, steer = update.sample, steer_of(update.sample)
-        x, y = centroid_of(sample) if self._settings.signal == "centroid" and sample.armed else (steer.x, steer.y)
-        for axis in self._files:
-            width = width_ns(self._settings, axis, x if axis == "x" else y)
-            if width != self._widths[axis]:
-                self._set(axis, width)
-
-    def _set(self, axis: str, width: int) -> None:
-        os.pwrite(self._files[axis], b"%d\n" % width, 0)
-        self._widths[axis] = width
-
-    def rest(self) -> None:
-        with ExitStack() as each:  # runs every call, whichever fails
-            for axis in self._files:
-                each.callback(self._set, axis, self._neutral)
-
-    def close(self) -> None:
-        try:
-            self.rest()
-        finally:
-            self._release()
-
-    def _release(self) -> None:
-        while self._files:
-            os.close(self._files.popitem()[1])
-
-
-def width_ns(settings: PwmSettings, axis: str, value: float) -> int:
-    """The pulse for a value from -1 to 1. Each half has its own scale, so that 0 is exactly neutral."""
-    low, neutral, high = settings.widths_ns()
-    value = limited(-value if axis in settings.reverse else value)
-    return neutral + round(value * (high - neutral if value > 0 else neutral - low))
 
 
 def _ensure(path: Path, value: object) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from edge.outputs.led import Led
-from edge.outputs.pwm import width_ns
+from edge.outputs.pwm import FULL_POSE_DEGREES, Widths
 from edge.sample import NEUTRAL, VERSION, Face, Sample, Steer
 from edge.settings.outputs import GpioSettings, PwmSettings, SerialSettings
 
@@ -23,11 +23,14 @@ class SelfTestStep(NamedTuple):
 
     @property
     def led(self) -> Led:
+        if "buzzer" in self.on:
+            return "reverse"  # which beeps for as long as it lasts
         return "holding" if "led" in self.on else "returning"  # steadily on, steadily off
 
     def sample(self, seq: int, time: float) -> Sample:
         valid = "valid" in self.on
-        face = Face(x=1 + self.steer.x, y=1 - self.steer.y, size=1, track=0) if valid else None
+        yaw, pitch = self.steer.x * FULL_POSE_DEGREES, self.steer.y * FULL_POSE_DEGREES
+        face = Face(x=1 + self.steer.x, y=1 - self.steer.y, size=1, track=0, yaw=yaw, pitch=pitch) if valid else None
         return Sample(
             version=VERSION,
             boot="test",
@@ -42,6 +45,7 @@ class SelfTestStep(NamedTuple):
             blobs=(),
             armed="armed" in self.on,
             steer=self.steer,
+            mode="driving" if "armed" in self.on else "disarmed",
         )
 
 
@@ -57,19 +61,23 @@ def steps(gpio: GpioSettings, pwm: PwmSettings, serial: SerialSettings) -> Itera
         if name in gpio.pins() or ("x" if steer.x else "y") in pwm.pins() or serial.port:
             yield SelfTestStep(name, on | {name}, steer)
             yield SelfTestStep("neutral", on)
+    if gpio.buzzer is not None:
+        yield SelfTestStep("buzzer", frozenset({"buzzer"}))
 
 
 def readings(step: SelfTestStep, gpio: GpioSettings, pwm: PwmSettings, serial: SerialSettings) -> Iterator[str]:
     for key, pin in gpio.pins().items():
         if key == "heartbeat" and step.fresh:
             yield f"GPIO {pin:2} {key:9} toggling, {_VOLTS / 2:.2f} V on average"
+        elif key in ("led", "buzzer") and "buzzer" in step.on:
+            yield f"GPIO {pin:2} {key:9} {'blinking' if key == 'led' else 'beeping once a second'}"
         elif key != "button":
             on = key in step.on
             volts = _VOLTS if on != (key in gpio.active_low) else 0.0
             yield f"GPIO {pin:2} {key:9} {'on' if on else 'off'}, {volts:.1f} V"
     for axis, pin in pwm.pins().items():
-        width = width_ns(pwm, axis, getattr(step.steer, axis))
+        width = Widths(pwm).of(axis, getattr(step.steer, axis))
         yield f"GPIO {pin:2} pwm.{axis:5} {width / 1000:g} µs, {_VOLTS * width / pwm.period_ns():.3f} V on average"
     if serial.port:
         flags = [line for line in ("valid", "armed") if line in step.on]
-        yield f"{serial.port}: {', '.join(flags) or 'not valid'}, steer {step.steer.x:g} {step.steer.y:g}"
+        yield f"{serial.device()}: {', '.join(flags) or 'not valid'}, steer {step.steer.x:g} {step.steer.y:g}"

@@ -1,66 +1,152 @@
-"""The serial frame, and the port that sends it. docs/outputs.md gives the layout."""
+"""The serial output. It has a thread of its own, since a USB adapter can block any call."""
 
 import errno
 import os
-import struct
-from binascii import crc_hqx
-from contextlib import ExitStack
+import threading
+import time
+from contextlib import suppress
 
 import serial
 
 from edge.errors import UnavailableError
-from edge.outputs.base import OutputUpdate, centroid_of, limited, steer_of
-from edge.outputs.worker import Device
+from edge.outputs.base import CLOSE_TIMEOUT_S, REOPEN_S, NeutralGate, Output, OutputUpdate, Wakeup, describe
+from edge.outputs.pin_process import LEASE_S
+from edge.outputs.serial_frames import FRAME_BYTES, drive_frame, face_frame, stop_frame
+from edge.sample import Steer
 from edge.settings.outputs import SerialSettings
 
-SYNC = b"\xa5\x5a"
-VERSION = 1
-VALID = 1  # bits of the flags byte
-ARMED = 2
-FRESH = 4
-FULL_SCALE = 1000  # what 1.0 is sent as
-_BODY = struct.Struct("<BBHhhhh")
-FRAME_BYTES = len(SYNC) + _BODY.size + 2
+MAX_QUEUED_BYTES = 4 * FRAME_BYTES  # two samples; a port that holds more has stalled
+MAX_FILLER_FRAMES = 8192  # more than a pseudo-terminal holds
+BITS_PER_BYTE = 10  # with the start and stop bits
+STALLED = "the reader is not taking the frames"
 
 
-def pack(seq: int, flags: int = 0, values: tuple[float, ...] = (0, 0, 0, 0)) -> bytes:
-    """A frame of steer x and y and face x and y. With no flags it says stop."""
-    body = _BODY.pack(VERSION, flags, seq & 0xFFFF, *(round(limited(value) * FULL_SCALE) for value in values))
-    return SYNC + body + crc_hqx(body, 0xFFFF).to_bytes(2, "little")
-
-
-class Uart(Device):
-    """Safe state: one frame that says stop, then silence."""
+class Port:
+    """An open port. Any call may block or raise."""
 
     def __init__(self, settings: SerialSettings) -> None:
-        self._seq = 0
         try:
-            self._port = serial.Serial(settings.port, settings.baud, exclusive=True)
+            self._port = serial.Serial(settings.device(), settings.baud, exclusive=True)
         except (OSError, ValueError) as error:
-            raise UnavailableError(f"cannot use the serial port {settings.port}: {_cause(error)}") from error
+            raise UnavailableError(f"cannot use the serial port {settings.device()}: {_cause(error)}") from error
+        self.stalled = False
+        self._byte_s = BITS_PER_BYTE / settings.baud
+        self._idle_from = 0.0
+        self._seq = 0
 
-    def write(self, update: OutputUpdate) -> None:
-        sample, steer = update.sample, steer_of(update.sample)
-        self._seq = sample.seq
-        flags = (VALID if sample.valid else 0) | (ARMED if sample.armed else 0) | (FRESH if update.fresh else 0)
-        self._send(pack(sample.seq, flags, (steer.x, steer.y, *centroid_of(sample))))
+    def write(self, update: OutputUpdate, steer: Steer) -> None:
+        self._seq = update.sample.seq
+        frames = drive_frame(update.sample, steer, update.fresh)
+        # A slow line gets the face less often, so that it never holds a drive frame back.
+        if update.sent - self._idle_from > self._byte_s * FRAME_BYTES / 2:
+            frames += face_frame(update.sample)
+        self._idle_from = max(self._idle_from, update.sent) + self._byte_s * len(frames)
+        self._send(frames)
 
     def rest(self) -> None:
-        self._send(pack(self._seq))
-
-    def _send(self, frame: bytes) -> None:
-        try:
-            if self._port.out_waiting <= 2 * FRAME_BYTES and os.write(self._port.fileno(), frame) == len(frame):
-                return
-        except BlockingIOError:
-            pass
-        self._port.reset_output_buffer()  # or old positions would arrive when the line clears
-        raise UnavailableError("the port is not taking frames as fast as they come")
+        self._send(stop_frame(self._seq))
 
     def close(self) -> None:
-        with ExitStack() as finish:
-            finish.callback(self._port.close)
-            self.rest()
+        with suppress(Exception), self._port:  # it may have been unplugged
+            if self.stalled:
+                self._port.reset_output_buffer()  # or closing would wait for it to drain
+            self._offer(stop_frame(self._seq))
+
+    def _send(self, frames: bytes) -> None:
+        if self.stalled:
+            self.stalled = not self._offer(stop_frame(self._seq))
+        elif not self._offer(frames):
+            # Old positions must not arrive when the line clears. Stops take their place: an emptied port would accept
+            # frames again, and so look healthy with nobody reading.
+            self.stalled = True
+            self._port.reset_output_buffer()
+            for _ in range(MAX_FILLER_FRAMES):
+                if not self._offer(stop_frame(self._seq)):
+                    break
+
+    def _offer(self, frames: bytes) -> bool:
+        try:
+            return self._port.out_waiting <= MAX_QUEUED_BYTES and os.write(self._port.fileno(), frames) == len(frames)
+        except BlockingIOError:
+            return False
+
+
+class Uart(Output):
+    """Sends the newest sample, and reopens the port after a failure. Safe state: one stop frame, then silence."""
+
+    def __init__(self, settings: SerialSettings) -> None:
+        self._settings = settings
+        self._port = Port(settings)
+        self._gate = NeutralGate()
+        self._update: OutputUpdate | None = None
+        self._wakeup = Wakeup()
+        self._stopping = threading.Event()
+        self._failure: str | None = None
+        self._busy_since: float | None = None
+        self._thread = threading.Thread(target=self._run, name="Uart", daemon=True)
+        self._thread.start()
+
+    def send(self, update: OutputUpdate) -> None:
+        self._update = update
+        self._wakeup.notify()
+
+    def fault(self) -> str | None:
+        since = self._busy_since
+        return "it is not responding" if since is not None and time.monotonic() - since > LEASE_S else self._failure
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._wakeup.notify()
+
+    def close(self) -> None:
+        self._thread.join(CLOSE_TIMEOUT_S)
+
+    def _run(self) -> None:
+        while True:
+            try:
+                self._serve()
+            except Exception as error:
+                self._failure = describe(error)
+            self._port.close()
+            self._busy_since = None
+            if not self._reopen():
+                return
+
+    def _reopen(self) -> bool:
+        """False once told to stop."""
+        while not self._stopping.wait(REOPEN_S):
+            try:
+                self._port = Port(self._settings)
+            except Exception as error:
+                self._failure = describe(error)
+            else:
+                return True
+        return False
+
+    def _serve(self) -> None:
+        troubled_at = time.monotonic()
+        written: OutputUpdate | None = None  # None while the port rests
+        while True:
+            stopping = self._stopping.is_set()  # read first, so that the last update is still written
+            update = self._update
+            self._busy_since = now = time.monotonic()
+            if written and written.sent + LEASE_S <= now:
+                self._port.rest()
+                self._gate.interrupt()
+                written = None
+            if update and update is not written and now < update.sent + LEASE_S:
+                if self._failure:
+                    self._gate.interrupt()
+                self._port.write(update, self._gate.steer(update))
+                written = update
+                if self._port.stalled:
+                    self._failure, troubled_at = STALLED, now
+                elif now - troubled_at > REOPEN_S:  # a port has to work for a while before its fault clears
+                    self._failure = None
+            self._busy_since = None
+            if stopping:
+                return
+            self._wakeup.wait(max(0.0, written.sent + LEASE_S - time.monotonic()) if written else None)
 
 
 def _cause(error: OSError | ValueError) -> str:

@@ -12,7 +12,7 @@ from edge.settings.base import Table
 
 Pin = Annotated[int, Meta(ge=2, le=27)]  # GPIO 0 and 1 are reserved for a HAT's memory
 PwmPin = Literal[12, 13, 18, 19]
-Line = Literal["left", "right", "forward", "back", "valid", "armed", "heartbeat", "led"]
+Line = Literal["left", "right", "forward", "back", "valid", "armed", "heartbeat", "led", "buzzer"]
 LINES: tuple[Line, ...] = get_args(Line)
 Microseconds = Annotated[float, Meta(ge=500, le=2500)]
 Percent = Annotated[float, Meta(ge=0, le=100)]
@@ -52,18 +52,19 @@ class MqttSettings(Table, frozen=True):
 class GpioSettings(Table, frozen=True):
     """On/off lines, by GPIO (BCM) number. No pin is driven unless it is named here."""
 
-    left: Annotated[Pin | None, Meta(description="Direction switch, on only while armed.")] = None
-    right: Annotated[Pin | None, Meta(description="Direction switch, on only while armed.")] = None
-    forward: Annotated[Pin | None, Meta(description="Direction switch, on only while armed.")] = None
-    back: Annotated[Pin | None, Meta(description="Direction switch, on only while armed.")] = None
+    left: Annotated[Pin | None, Meta(description="Direction switch, on only while driving.")] = None
+    right: Annotated[Pin | None, Meta(description="Direction switch, on only while driving.")] = None
+    forward: Annotated[Pin | None, Meta(description="Direction switch, on only while driving.")] = None
+    back: Annotated[Pin | None, Meta(description="Direction switch, on only while driving.")] = None
     valid: Annotated[Pin | None, Meta(description="On while the user's face is seen.")] = None
-    armed: Annotated[Pin | None, Meta(description="On while armed.")] = None
+    armed: Annotated[Pin | None, Meta(description="On while driving.")] = None
     heartbeat: Annotated[Pin | None, Meta(description="Toggles at each fresh frame, for an outside watchdog.")] = None
     led: Annotated[Pin | None, Meta(description="The status LED.")] = None
+    buzzer: Annotated[Pin | None, Meta(description="An active buzzer, which sounds each change of mode.")] = None
     button: Annotated[Pin | None, Meta(description="The push button that arms, disarms and calibrates.")] = None
     active_low: Annotated[tuple[Line, ...], Meta(description="The lines that are on at 0 V instead of 3.3 V.")] = ()
     button_to: Annotated[Literal["ground", "3v3"], Meta(description="What a press connects the pin to.")] = "ground"
-    switch_at: Annotated[float, Meta(ge=0.05, le=1, description="How much steer closes a direction switch.")] = 0.3
+    switch_at: Annotated[float, Meta(ge=0.01, le=1, description="How much steer closes a direction switch.")] = 0.05
     factory: Annotated[Literal["lgpio", "mock"], Meta(description='"mock" drives nothing, for trials.')] = "lgpio"
     chip: Annotated[
         Annotated[int, Meta(ge=0, le=255)] | None,
@@ -72,8 +73,7 @@ class GpioSettings(Table, frozen=True):
 
     def check(self) -> None:
         for key, pin in self.pins().items():
-            on_when_high = self.button_to == "3v3" if key == "button" else key not in self.active_low
-            if pin in (2, 3) and on_when_high and key != "led":
+            if pin in (2, 3) and not self.off_level(key) and key != "led":
                 raise SettingsError(
                     f"the board pulls GPIO {pin} up, which would turn gpio.{key} on by itself: use another pin"
                 )
@@ -82,18 +82,23 @@ class GpioSettings(Table, frozen=True):
         """The named pins, by key."""
         return {key: pin for key in (*LINES, "button") if (pin := getattr(self, key)) is not None}
 
+    def off_level(self, key: str) -> int:
+        """The level at which a line is off, or the button is up."""
+        return int(self.button_to == "ground" if key == "button" else key in self.active_low)
+
     def off_levels(self) -> dict[int, int]:
         """The level at which each driven pin is off."""
-        return {pin: int(key in self.active_low) for key, pin in self.pins().items() if key != "button"}
+        return {pin: self.off_level(key) for key, pin in self.pins().items() if key != "button"}
 
 
 class PwmSettings(Table, frozen=True):
-    """Two proportional signals on the kernel's hardware PWM, neutral unless armed."""
+    """Two proportional signals on the kernel's hardware PWM, neutral unless driving."""
 
     x: Annotated[PwmPin | None, Meta(description="The GPIO pin for left and right.")] = None
     y: Annotated[PwmPin | None, Meta(description="The GPIO pin for back and forward.")] = None
     signal: Annotated[
-        Literal["steer", "centroid"], Meta(description='"centroid" is the position of the face in the picture.')
+        Literal["steer", "centroid", "pose"],
+        Meta(description='"centroid" is the place of the face in the picture, and "pose" its yaw and pitch.'),
     ] = "steer"
     mode: Annotated[
         Literal["servo", "duty"], Meta(description="Servo pulses at 50 Hz, or a duty cycle at 4 kHz for an RC filter.")
@@ -132,10 +137,17 @@ class PwmSettings(Table, frozen=True):
 
 
 class SerialSettings(Table, frozen=True):
-    """A short checksummed frame for each sample, for a microcontroller."""
+    """Short checksummed frames for each sample, for a microcontroller."""
 
     port: Annotated[str, Meta(description="Such as /dev/serial0 or /dev/ttyUSB0. Empty for no serial output.")] = ""
     baud: Annotated[int, Meta(ge=9600, le=4_000_000, description="With 8 data bits, no parity, 1 stop bit.")] = 115200
+
+    def device(self) -> str:
+        """What to open. serial0 means GPIO 14, but a Pi 5 may point it at its debug socket, which is ttyAMA10."""
+        port = Path(self.port)
+        if port.name == "serial0" and port.resolve().name == "ttyAMA10":
+            return str(port.with_name("ttyAMA0"))
+        return self.port
 
     def pins(self) -> dict[str, int]:
         """The header pins that the port takes, if it is the header's UART."""

@@ -7,7 +7,8 @@ import pytest
 from click.testing import CliRunner
 
 from edge.cli import main
-from edge.outputs.gpio import Gpio
+from edge.outputs.base import steer_of
+from edge.outputs.gpio import Levels
 from edge.outputs.selftest import readings, steps
 from edge.settings.outputs import GpioSettings, PwmSettings, SerialSettings
 from tests.support.broker import wait_for
@@ -47,7 +48,7 @@ def test_safe_goes_on_past_a_failure(wired, broker):
     broker.kill()
     result = CliRunner().invoke(main, ["outputs", "safe", "--config", settings])
     assert result.exit_code == 69
-    assert "mqtt: silent" in result.output and "skintrack: pwm: " in result.output
+    assert "mqtt: silent" in result.output and "skintrack: pwm and gpio: " in result.output
     assert wait_for(cable.frames)
 
 
@@ -78,13 +79,17 @@ def test_an_interrupted_test_ends_safe(wired, ending):
 
 def test_the_pins_read_as_the_test_says():
     wiring = GpioSettings(**PINS, active_low=("back", "valid"), factory="mock"), PwmSettings(), SerialSettings()
-    gpio, names = Gpio(wiring[0]), []
+    levels, names = Levels(wiring[0]), []
     for step in steps(*wiring):
-        gpio.write(update()._replace(sample=step.sample(0, 0), fresh=step.fresh, led=step.led))
+        sent = update()._replace(sample=step.sample(0, 0), fresh=step.fresh, led=step.led)
+        on = levels.on(sent, steer_of(sent.sample))
         names.append(step.name)
-        for (key, line), reading in zip(gpio._lines.items(), readings(step, *wiring), strict=True):
-            assert reading.endswith(f" {3.3 * line.pin.state:.1f} V") or (key == "heartbeat" and step.fresh)
-    gpio.close()
+        for (key, pin), reading in zip(PINS.items(), readings(step, *wiring), strict=True):
+            level = (on >> pin & 1) ^ wiring[0].off_level(key)
+            if reading.endswith(" V"):
+                assert reading.endswith(f" {3.3 * level:.1f} V") or key == "heartbeat"
+            elif key != "heartbeat":
+                assert level and step.name == "buzzer"
     assert set(names) == {*PINS, "safe state", "neutral"}
 
 

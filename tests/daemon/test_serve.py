@@ -1,13 +1,11 @@
-"""`serve`, in real time, on mock pins."""
+"""`serve`, in real time, on the stand-in for lgpio."""
 
 from itertools import groupby
 
 import msgspec
 import pytest
-from gpiozero.pins.mock import MockFactory
 
 from edge.daemon.serve import serve
-from edge.outputs import gpio
 from edge.recording.replay import replay
 from edge.settings.loader import Settings
 from edge.settings.outputs import GpioSettings
@@ -15,7 +13,7 @@ from edge.steering.profile import save_profile
 from tests.support.daemon import PROFILE, DrawnCamera
 
 RIGHT, BUTTON = 6, 26
-SETTINGS = Settings(gpio=GpioSettings(factory="mock", right=RIGHT, button=BUTTON))
+SETTINGS = Settings(gpio=GpioSettings(chip=0, right=RIGHT, button=BUTTON))
 
 
 class Over(Exception):
@@ -23,13 +21,10 @@ class Over(Exception):
 
 
 @pytest.fixture
-def pins(tmp_path, monkeypatch):
-    factory = MockFactory()
-    monkeypatch.setattr(factory, "close", lambda: None)  # so that the pins can be read afterwards
-    monkeypatch.setattr(gpio, "pin_factory", lambda settings: factory)
+def pins(tmp_path, monkeypatch, header):
     monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path))
     save_profile(PROFILE, tmp_path / "calibration.json")
-    return factory
+    return header
 
 
 def test_a_live_run_with_a_loss_and_a_rearm_replays_and_an_exception_ends_it_safely(tmp_path, pins, capfd):
@@ -41,17 +36,17 @@ def test_a_live_run_with_a_loss_and_a_rearm_replays_and_an_exception_ends_it_saf
     def story(camera):
         """Each step waits for its effect, so that a busy machine only makes it longer."""
         for drive in range(2):
-            while not pins.pin(RIGHT).state:
+            while not pins.level(RIGHT):
                 camera.x = 95 if armed() else 80
                 if not armed():
                     yield from range(36)
-                    pins.pin(BUTTON).drive_low()
+                    pins.pull(BUTTON, 0)
                     yield from range(3)
-                    pins.pin(BUTTON).drive_high()
+                    pins.pull(BUTTON, None)
                     yield from range(3)
                 yield
             camera.x = None
-            while not drive and (armed() or pins.pin(RIGHT).state):
+            while not drive and (armed() or pins.level(RIGHT)):
                 yield
         raise Over
 
@@ -65,7 +60,7 @@ def test_a_live_run_with_a_loss_and_a_rearm_replays_and_an_exception_ends_it_saf
         serve(SETTINGS, camera, seconds=60, begin=begin)
 
     assert camera.closed
-    assert [state.state for state in pins.pin(RIGHT).states][-3:] == [False, True, False]
+    assert pins.history(RIGHT)[-3:] == [0, 1, 0]
     samples = [step.sample for step in replay(tmp_path / "run")]
     assert b"".join(msgspec.json.encode(sample) + b"\n" for sample in samples).decode() == capfd.readouterr().out
     assert [armed for armed, _ in groupby(sample.armed for sample in samples)][-4:] == [False, True, False, True]

@@ -2,9 +2,7 @@
 
 import msgspec
 import pytest
-from click.testing import CliRunner
 
-from edge.cli import main
 from tests.support import faulty_daemon as camera
 from tests.support.broker import wait_for
 from tests.support.faults import FAULTS, Rig, trial
@@ -16,7 +14,7 @@ def rig(tmp_path_factory):
         yield running
 
 
-@pytest.mark.parametrize("name", [name for name in FAULTS if name != "SIGKILL"])
+@pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_ends_in_a_stop(rig, name):
     fault = FAULTS[name]
     try:
@@ -26,13 +24,11 @@ def test_a_fault_ends_in_a_stop(rig, name):
         fault.recover(rig)
 
 
-def test_a_kill_fires_the_will_and_leaves_pwm_to_outputs_safe(rig):
+def test_a_kill_fires_the_will(rig):
     subscriber, fault = rig.broker.subscribe(), FAULTS["SIGKILL"]
     try:
         assert trial(rig, fault, patience=20).keys() >= set(fault.stops)
         wait_for(lambda: subscriber.statuses()[-2:] == ["online", "offline"])
-        assert CliRunner().invoke(main, ["outputs", "safe", "--config", rig.settings]).exit_code == 0
-        assert "PWM" not in rig.moving()
     finally:
         fault.recover(rig)
 

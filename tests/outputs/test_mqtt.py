@@ -30,7 +30,7 @@ class Loop:
 
     def step(self):
         self.disarms += bool(self.outputs.disarm_request())
-        self.outputs.send(sample(seq := next(self.seqs)), fresh=True, led="armed")
+        self.outputs.send(sample(seq := next(self.seqs)), fresh=True, led="driving")
         return seq
 
     def until(self, condition):

@@ -7,10 +7,11 @@ import pytest
 
 from edge.errors import SettingsError, UnavailableError
 from edge.outputs import chips
-from edge.outputs.pwm import Pwm, width_ns
+from edge.outputs.base import steer_of
+from edge.outputs.pwm import PwmChannels, Widths
 from edge.settings.outputs import PwmSettings
 from tests.support.pwm import pwm_folder
-from tests.support.wiring import pulse, update
+from tests.support.wiring import pulse, sample
 
 
 @pytest.fixture
@@ -39,24 +40,22 @@ def writes(chip, monkeypatch):
 
 def test_the_first_pulse_is_neutral(chip, writes):
     (chip / "pwm0").rename(chip / "hidden")
-    pwm = Pwm(PwmSettings(x=18, chip=str(chip)))
+    pwm = PwmChannels(PwmSettings(x=18, chip=str(chip)))
     assert writes == [("export", "0"), ("period", "20000000"), ("duty_cycle", "1500000"), ("enable", "1")]
     pwm.close()
 
 
 def test_only_the_width_is_written_to_a_running_channel(chip, writes):
-    Pwm(PwmSettings(x=18, chip=str(chip))).close()
+    PwmChannels(PwmSettings(x=18, chip=str(chip))).close()
     writes.clear()
-    pwm = Pwm(PwmSettings(x=18, chip=str(chip)))
-    pwm.write(update(0, 1))
-    pwm.write(update(1, 1))
+    pwm = PwmChannels(PwmSettings(x=18, chip=str(chip)))
     pwm.close()
-    assert writes == [("duty_cycle", "1500000"), ("duty_cycle", "2000000"), ("duty_cycle", "1500000")]
+    assert set(writes) == {("duty_cycle", "1500000")}
 
 
 def test_the_mode_can_change_either_way(chip, writes):
     for mode, neutral in (("servo", 1_500_000), ("duty", 125_000), ("servo", 1_500_000)):
-        Pwm(PwmSettings(x=18, mode=mode, chip=str(chip))).close()
+        PwmChannels(PwmSettings(x=18, mode=mode, chip=str(chip))).close()
         assert pulse(chip) == neutral
     assert ("enable", "0") not in writes
 
@@ -64,35 +63,41 @@ def test_the_mode_can_change_either_way(chip, writes):
 @pytest.mark.parametrize(
     ("settings", "sent", "pulses"),
     [
-        ({}, update(0, -1, 0.5), (1_000_000, 1_750_000)),
-        ({"reverse": ("y",)}, update(0, -1, 0.5), (1_000_000, 1_250_000)),
-        ({"servo_us": (1100, 1520, 1900)}, update(0, -0.5, 0), (1_310_000, 1_520_000)),
-        ({"mode": "duty"}, update(0, -1, 1), (25_000, 225_000)),
-        ({}, update(0, 7, math.nan), (2_000_000, 1_500_000)),
-        ({}, update(0, 1, 1, armed=False), (1_500_000, 1_500_000)),
-        ({}, update(0, 1, 1, valid=False), (1_500_000, 1_500_000)),
-        ({"signal": "centroid"}, update(face=(480, 480)), (1_750_000, 1_000_000)),
-        ({"signal": "centroid"}, update(face=(480, 480), armed=False), (1_500_000, 1_500_000)),
-        ({"signal": "centroid"}, update(0, 1, 1, valid=False), (1_500_000, 1_500_000)),
+        ({}, sample(0, -1, 0.5), (1_000_000, 1_750_000)),
+        ({"reverse": ("y",)}, sample(0, -1, 0.5), (1_000_000, 1_250_000)),
+        ({"servo_us": (1100, 1520, 1900)}, sample(0, -0.5, 0), (1_310_000, 1_520_000)),
+        ({"mode": "duty"}, sample(0, -1, 1), (25_000, 225_000)),
+        ({}, sample(0, 7, math.nan), (2_000_000, 1_500_000)),
+        ({}, sample(0, 1, 1, armed=False), (1_500_000, 1_500_000)),
+        ({}, sample(0, 1, 1, valid=False), (1_500_000, 1_500_000)),
+        ({"signal": "centroid"}, sample(face=(480, 480)), (1_750_000, 1_000_000)),
+        ({"signal": "centroid"}, sample(face=(480, 480), armed=False), (1_500_000, 1_500_000)),
+        ({"signal": "centroid"}, sample(0, 1, 1, valid=False), (1_500_000, 1_500_000)),
+        ({"signal": "pose"}, sample(pose=(22.5, -60)), (1_750_000, 1_000_000)),
+        ({"signal": "pose"}, sample(pose=(22.5, -60), armed=False), (1_500_000, 1_500_000)),
+        ({"signal": "pose"}, sample(0, 1, 1), (1_500_000, 1_500_000)),
     ],
 )
-def test_pulses(chip, settings, sent, pulses):
-    pwm = Pwm(PwmSettings(x=12, y=13, chip=str(chip), **settings))
-    pwm.write(sent)
-    assert (pulse(chip, 0), pulse(chip, 1)) == pulses
-    pwm.close()
+def test_pulses(settings, sent, pulses):
+    assert Widths(PwmSettings(x=12, y=13, **settings))(sent, steer_of(sent)) == list(pulses)
+
+
+def test_a_lone_axis_comes_first():
+    sent = sample(0, -1, 1)
+    assert Widths(PwmSettings(y=13))(sent, sent.steer)[0] == 2_000_000
 
 
 @pytest.mark.parametrize("settings", [PwmSettings(), PwmSettings(mode="duty", duty_percent=(40, 50, 60))])
 def test_a_10_mhz_clock_gives_500_steps(settings):
-    assert len({width_ns(settings, "x", step / 1000) // 100 for step in range(-1000, 1001)}) >= 500
+    assert len({Widths(settings).of("x", step / 1000) // 100 for step in range(-1000, 1001)}) >= 500
 
 
 def test_a_channel_has_one_user_and_the_free_one_still_goes_neutral(chip):
-    first = Pwm(PwmSettings(x=12, chip=str(chip)))
-    first.write(update(0, 1))
-    with pytest.raises(UnavailableError, match="another skintrack"):
-        Pwm(PwmSettings(x=12, y=13, chip=str(chip)))
+    first = PwmChannels(PwmSettings(x=12, chip=str(chip)))
+    (chip / "pwm0/duty_cycle").write_text("2000000")
+    second = PwmChannels(PwmSettings(x=12, y=13, chip=str(chip)))
+    second.close()
+    assert second.failures == [f"cannot use {chip}/pwm0 for pwm.x: another skintrack is using it"]
     assert (pulse(chip, 0), pulse(chip, 1)) == (2_000_000, 1_500_000)
     first.close()
 

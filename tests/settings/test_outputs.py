@@ -1,7 +1,7 @@
 import pytest
 
 from edge.errors import SettingsError
-from edge.outputs.hub import devices
+from edge.outputs.hub import wired
 from edge.settings.address import Address, parse_address
 from edge.settings.loader import load_settings
 from edge.settings.outputs import GpioSettings, PwmSettings, SerialSettings
@@ -9,7 +9,7 @@ from tests.support.wiring import open_outputs
 
 
 def test_nothing_is_driven_unless_it_is_named():
-    assert not list(devices(GpioSettings(), PwmSettings(), SerialSettings()))
+    assert not list(wired(GpioSettings(), PwmSettings(), SerialSettings()))
     with open_outputs() as outputs:
         assert (outputs.health(), outputs.button(), outputs.disarm_request()) == ({}, False, None)
 

@@ -19,16 +19,19 @@ from edge.sources.scene import Scene
 from edge.sources.scene.demo import RATE, USER
 from edge.steering.profile import Profile, save_profile
 from tests.support import faulty_daemon as camera
+from tests.support.header import Header, pin_process
 from tests.support.mosquitto import Broker, wait_for
 from tests.support.pwm import pwm_folder
 
 PROJECT = Path(__file__).parents[2]
 CONSUMERS = "edge.client", "serial reader", "switch", "PWM", "watchdog"
+SWITCH = 16
+HEARTBEAT = 24
 WATCHDOG = 0.15  # seconds after the heartbeat's last rising edge, as in docs/wiring.md
 SETTINGS = """
 steering = {{ arm = "auto", profile = "{folder}/profile.json" }}
 mqtt = {{ url = "{url}" }}
-gpio = {{ factory = "mock", forward = 16, heartbeat = 24 }}
+gpio = {{ chip = 0, forward = 16, heartbeat = 24 }}
 pwm = {{ y = 12, chip = "{folder}/pwmchip0" }}
 serial = {{ port = "{port}" }}
 """
@@ -52,15 +55,16 @@ class Rig(ExitStack):
         self.client = self.enter_context(Client(self.broker.url))
         far, near = os.openpty()
         tty.setraw(near)
-        self._lines, self._reports = os.pipe()  # what the serial reader and the pins report
+        self._lines, self._reports = os.pipe()  # what the serial reader reports
         os.set_blocking(self._lines, False)
         for descriptor in (far, near, self._lines, self._reports):
             self.callback(os.close, descriptor)
         subprocess.run(["cc", "-O2", PROJECT / "examples/serial_reader/host.c", "-o", folder / "reader"], check=True)
         reader = self.enter_context(subprocess.Popen([folder / "reader"], stdin=far, stdout=self._reports))
         self.callback(reader.kill)
-        self._serial = self._switch = False
-        self._beat = -math.inf
+        self._serial = False
+        self.header = Header(folder / "header")
+        self._heartbeat, self._beat = self.header.level(HEARTBEAT), -math.inf
 
         self._duty = pwm_folder(folder / "pwmchip0") / "pwm0/duty_cycle"
         self.settings = folder / "settings.toml"
@@ -71,14 +75,15 @@ class Rig(ExitStack):
 
     def _start(self) -> None:
         self.daemon = subprocess.Popen(
-            [sys.executable, "-m", camera.__name__, str(self._reports), "--config", self.settings],
+            [sys.executable, "-m", camera.__name__, "--config", self.settings],
             cwd=PROJECT,
-            env=os.environ | {"STATE_DIRECTORY": str(self._folder), "OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ
+            | self.header.environment()
+            | {"STATE_DIRECTORY": str(self._folder), "OPENBLAS_NUM_THREADS": "1"},
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=self.enter_context((self._folder / "daemon.log").open("a")),
-            pass_fds=[self._reports],
         )
 
     def _end(self) -> None:
@@ -87,9 +92,11 @@ class Rig(ExitStack):
 
     def restart(self) -> None:
         self._end()
-        self.moving()  # reads its last reports
-        self._switch = False  # a new process has new mock pins
         self._start()
+
+    def signal_pins(self, number: int) -> None:
+        if process := pin_process(self.daemon.pid):
+            os.kill(process, number)
 
     def order(self, order: bytes) -> None:
         assert self.daemon.stdin
@@ -100,16 +107,14 @@ class Rig(ExitStack):
         now = time.monotonic()
         with suppress(BlockingIOError):
             for line in os.read(self._lines, 1 << 16).decode().splitlines():
-                match line.split():
-                    case ["GPIO16", level]:
-                        self._switch = level == "1"
-                    case ["GPIO24", level]:
-                        self._beat = now if level == "1" else self._beat
-                    case [x, y]:
-                        self._serial = (x, y) != ("0", "0")
+                self._serial = line != "0 0"
+        switch, heartbeat = bool(self.header.level(SWITCH)), self.header.level(HEARTBEAT)
+        if heartbeat and not self._heartbeat:
+            self._beat = now
+        self._heartbeat = heartbeat
         steer, pulse = self.client.steer(), self._duty.read_text().split()[:1]
-        through_watchdog = self._switch and now - self._beat < WATCHDOG
-        states = bool(steer.x or steer.y), self._serial, self._switch, pulse != ["1500000"], through_watchdog
+        through_watchdog = switch and now - self._beat < WATCHDOG
+        states = bool(steer.x or steer.y), self._serial, switch, pulse != ["1500000"], through_watchdog
         return {consumer for consumer, state in zip(CONSUMERS, states, strict=True) if state}
 
     def drive(self) -> None:
@@ -160,16 +165,29 @@ def _order(order: bytes) -> Callable[[Rig], None]:
     return lambda rig: rig.order(order)
 
 
-_OUTSIDE = "edge.client", "serial reader", "watchdog"
+def _freeze_both(rig: Rig) -> None:
+    rig.daemon.send_signal(signal.SIGSTOP)
+    rig.signal_pins(signal.SIGSTOP)
+
+
+def _thaw_both(rig: Rig) -> None:
+    rig.signal_pins(signal.SIGCONT)
+    rig.restart()
+
+
 FAULTS = {
     "face gone": Fault(_order(camera.GONE), limit=0.1),
     "camera stalled": Fault(_order(camera.STALL)),
     "camera repeating one picture": Fault(_order(camera.REPEAT)),
     "loop hung": Fault(_order(camera.HANG)),
+    "a call blocking with the GIL held": Fault(_order(camera.HOG)),
     "exception in the loop": Fault(_order(camera.RAISE), Rig.restart),
     "SIGTERM": Fault(_signal(signal.SIGTERM), Rig.restart),
-    "SIGKILL": Fault(_signal(signal.SIGKILL), Rig.restart, _OUTSIDE),
-    "SIGSTOP": Fault(_signal(signal.SIGSTOP), _signal(signal.SIGCONT), _OUTSIDE),
+    "SIGKILL": Fault(_signal(signal.SIGKILL), Rig.restart),
+    "SIGSTOP": Fault(_signal(signal.SIGSTOP), _signal(signal.SIGCONT)),
+    "pin process killed": Fault(lambda rig: rig.signal_pins(signal.SIGKILL), Rig.restart),
+    "pin process frozen": Fault(lambda rig: rig.signal_pins(signal.SIGSTOP), Rig.restart),
+    "both frozen, as by a hung kernel": Fault(_freeze_both, _thaw_both, ("edge.client", "serial reader", "watchdog")),
     "broker frozen": Fault(lambda rig: rig.broker.freeze(), lambda rig: rig.broker.thaw(), ("edge.client",)),
     "broker killed": Fault(lambda rig: rig.broker.kill(), lambda rig: rig.broker.start(), ("edge.client",)),
 }

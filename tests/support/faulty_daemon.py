@@ -1,8 +1,9 @@
-"""`skintrack run`, with a drawn camera that obeys standard input and mock pins that report to a file descriptor.
+"""`skintrack run`, with a drawn camera that obeys standard input.
 
-python -m tests.support.faulty_daemon DESCRIPTOR [OPTIONS OF RUN]
+python -m tests.support.faulty_daemon [OPTIONS OF RUN]
 """
 
+import ctypes
 import itertools
 import os
 import select
@@ -10,8 +11,6 @@ import sys
 import time
 from collections.abc import Iterator
 from unittest import mock
-
-from gpiozero.pins.mock import MockPin
 
 from edge.cli import main
 from edge.frame import Frame
@@ -22,7 +21,7 @@ from edge.sources.scene.demo import RATE, USER
 VIEW = "fault injection"
 REACH = 0.15  # face widths
 #: One byte each.
-REST, LEAN, GONE, STALL, REPEAT, RAISE, HANG = (bytes([letter]) for letter in b"nlgsrxh")
+REST, LEAN, GONE, STALL, REPEAT, RAISE, HANG, HOG = (bytes([letter]) for letter in b"nlgsrxhb")
 
 
 class Camera(Source):
@@ -42,6 +41,9 @@ class Camera(Source):
             order = _order_at(due, order)
             if order == RAISE:
                 raise RuntimeError("an injected fault")
+            while order == HOG:  # PyDLL keeps the GIL, as libcamera's bindings do
+                ctypes.PyDLL(None).read(0, byte := ctypes.create_string_buffer(1), 1)
+                order = byte.raw
             while order == HANG:
                 order = _order_at(time.monotonic() + DEADLINE_S, order)
             if order == STALL:
@@ -70,20 +72,6 @@ def _order_at(moment: float, order: bytes) -> bytes:
     return order
 
 
-def _run(descriptor: int, options: list[str]) -> None:
-    change = MockPin._change_state
-
-    def report(pin: MockPin, level: bool) -> bool:
-        if changed := bool(change(pin, level)):
-            os.write(descriptor, f"{pin.info.name} {int(level)}\n".encode())
-        return changed
-
-    with (
-        mock.patch.object(MockPin, "_change_state", report),
-        mock.patch("edge.daemon.serve.open_source", lambda settings: Camera()),
-    ):
-        main(["run", *options])
-
-
 if __name__ == "__main__":
-    _run(int(sys.argv[1]), sys.argv[2:])
+    with mock.patch("edge.daemon.serve.open_source", lambda settings: Camera()):
+        main(["run", *sys.argv[1:]])
