@@ -42,7 +42,7 @@ def make_safe(config: Path | None) -> None:
     if settings.mqtt.url:
         try:
             broker = Broker(settings.mqtt)
-            broker.sign_off(broker.connect(as_daemon=True))
+            broker.sign_off(broker.connect_as_daemon())
         except SkintrackError as error:  # not a failure: no samples is the safe state
             click.echo(f"mqtt: silent; {error}")
         else:

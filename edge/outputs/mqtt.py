@@ -13,16 +13,17 @@ import time
 from collections import deque
 
 import msgspec
-from paho.mqtt.client import Client, MQTTMessageInfo
+from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
 
 from edge.outputs.base import CLOSE_TIMEOUT_S, Output, OutputUpdate, Wakeup, describe
-from edge.outputs.broker import RETRY_S, Broker, await_data, drop, exchange
+from edge.outputs.broker import BATCH_SIZE, RETRY_S, Broker, NameTakenError, await_data, drop, exchange
 from edge.settings.outputs import MqttSettings
 
-BATCH_SIZE = 3  # samples for each acknowledgement, and so the most that a stalled broker can deliver late
 MAX_LAG_S = 0.15  # seconds behind, up to which nothing is lost; beyond it only the newest sample waits
 MAX_SAMPLE_AGE_S = 0.4  # seconds after which even that one is not sent
 FIRST_CONNECT_TIMEOUT_S = 1.0  # seconds that opening waits for the first connection, so that it gets the first sample
+GIVE_WAY_S = 1.5  # that a daemon which began without its broker listens, so that the name's holder reconnects first
+MAX_PING_BYTES = 64  # longer pings get no answer
 
 
 class Mqtt(Output):
@@ -37,12 +38,15 @@ class Mqtt(Output):
         self._behind_since: float | None = None
         self._disarm = False
         self._failure = f"connecting to the broker at {self._broker.address}"
+        self._refusal: NameTakenError | None = None
         self._wakeup = Wakeup()
         self._stopping = threading.Event()
         self._tried = threading.Event()
         self._thread = threading.Thread(target=self._run, name="Mqtt", daemon=True)
         self._thread.start()
         self._tried.wait(FIRST_CONNECT_TIMEOUT_S)
+        if self._refusal:
+            raise self._refusal
 
     def send(self, update: OutputUpdate) -> None:
         with self._lock:
@@ -95,7 +99,7 @@ class Mqtt(Output):
                 if len(self._batch) == BATCH_SIZE and self._batch[-1].is_published():
                     self._batch.clear()
                 return
-            cause = "it has stopped, or another daemon has the same mqtt.name"
+            cause = "it hung up"
         except Exception as error:  # paho raises assorted errors at a malformed packet
             cause = describe(error)
         self._failure = f"lost the broker at {self._broker.address}: {cause}"
@@ -104,20 +108,26 @@ class Mqtt(Output):
         self._wakeup.notify()
 
     def _run(self) -> None:
+        listen_s, served = 0.0, False
         while True:
             try:
-                self._serve(self._broker.connect(as_daemon=True))
+                client = self._broker.connect_as_daemon(listen_s)
+                served = True
+                self._serve(client)
+            except NameTakenError as error:  # for good, or this face would reach the other's controller as it restarts
+                self._failure, self._refusal = str(error), error
             except Exception as error:
                 self._failure, self._client = describe(error), None
             self._tried.set()
-            if self._stopping.wait(RETRY_S):
+            listen_s = 0.0 if served else GIVE_WAY_S
+            if self._refusal or self._stopping.wait(RETRY_S):
                 return
 
     def _serve(self, client: Client) -> None:
         """Returns when the connection is lost or has been signed off."""
         client.on_message = self._hear
         if not self._stopping.is_set():
-            client.subscribe(self._broker.disarm_topic)
+            client.subscribe([(self._broker.disarm_topic, 0), (self._broker.ping_topic, 0)])
             client.publish(self._broker.status_topic, "online", qos=1, retain=True)
         with self._lock:
             self._batch.clear()
@@ -136,5 +146,8 @@ class Mqtt(Output):
             else:
                 self._wakeup.wait()
 
-    def _hear(self, *_: object) -> None:
-        self._disarm = True
+    def _hear(self, client: Client, _data: object, message: MQTTMessage) -> None:
+        if message.topic != self._broker.ping_topic:
+            self._disarm = True
+        elif len(message.payload) <= MAX_PING_BYTES:  # the answer queues behind the samples, and so times their way
+            client.publish(self._broker.pong_topic, message.payload)

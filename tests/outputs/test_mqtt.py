@@ -1,11 +1,16 @@
 import itertools
 import socket
+import ssl
 import subprocess
 import sys
+import threading
 import time
+from contextlib import nullcontext
 
 import pytest
+from click.testing import CliRunner
 
+from edge.cli import main
 from edge.errors import SettingsError, UnavailableError
 from edge.outputs import broker as connecting
 from edge.outputs import mqtt
@@ -81,7 +86,8 @@ def test_a_stall_leaves_no_backlog_and_no_growth(broker):
     assert len([seq for seq in seqs(subscriber) if frozen_at <= seq < newest]) <= 3
 
 
-def test_a_broker_may_be_down_at_the_start_and_again_later(broker):
+def test_a_broker_may_be_down_at_the_start_and_again_later(broker, monkeypatch):
+    monkeypatch.setattr(mqtt, "GIVE_WAY_S", 0.1)
     broker.kill()
     with open_outputs(MqttSettings(url=broker.url)) as outputs:
         loop = Loop(outputs)
@@ -109,6 +115,71 @@ def test_any_message_disarms_once(broker):
             other.publish("skintrack/default/disarm", payload)
             loop.until(lambda fault, count=count: loop.disarms == count)
         assert outputs.disarm_request() is None
+
+
+def test_a_ping_is_answered_and_does_not_disarm(broker):
+    other = broker.subscribe("skintrack/default/pong")
+    with open_outputs(MqttSettings(url=broker.url)) as outputs:
+        loop, heard = Loop(outputs), broker.subscribe()
+        loop.until(lambda fault: heard.samples())
+        for payload in (bytes(1000), b"\xff12"):
+            other.publish("skintrack/default/ping", payload)
+        loop.until(lambda fault: other.messages)
+    assert ([message.payload for message in other.messages], loop.disarms) == ([b"\xff12"], 0)
+
+
+@pytest.fixture
+def first_daemon(broker, patient):
+    """It publishes until the test ends, with a `boot` of "first"."""
+
+    def publish():
+        for seq in itertools.count():
+            outputs.disarm_request()
+            outputs.send(sample(seq, boot="first"), fresh=True, led="driving")
+            if over.wait(0.01):
+                return
+
+    over = threading.Event()
+    with open_outputs(MqttSettings(url=broker.url)) as outputs:
+        (thread := threading.Thread(target=publish)).start()
+        yield outputs
+        over.set()
+        thread.join()
+
+
+def test_a_second_daemon_under_one_name_is_refused_and_disturbs_nobody(broker, first_daemon, tmp_path, monkeypatch):
+    monkeypatch.setattr(connecting, "LISTEN_S", 20)
+    subscriber = broker.subscribe()
+    wait_for(subscriber.samples)
+    with pytest.raises(SettingsError, match='another daemon is publishing as "default"'):
+        open_outputs(MqttSettings(url=broker.url))
+    (tmp_path / "second.toml").write_text(f'mqtt.url = "{broker.url}"')
+    assert "mqtt: silent" in CliRunner().invoke(main, ["outputs", "safe", "--config", tmp_path / "second.toml"]).output
+    open_outputs(MqttSettings(url=broker.url, name="other")).close()
+    assert [each.payload for each in subscriber.messages if each.topic == "skintrack/default/status"] == [b"online"]
+
+
+def test_a_second_daemon_that_starts_while_the_broker_is_down_gives_way(broker, first_daemon, monkeypatch):
+    monkeypatch.setattr(mqtt, "GIVE_WAY_S", 20)
+    broker.kill()
+    with open_outputs(MqttSettings(url=broker.url)) as second:
+        broker.start()
+        subscriber = broker.subscribe()
+        Loop(second).until(lambda fault: "another daemon" in fault and subscriber.samples())
+    assert {each["boot"] for each in subscriber.samples()} == {"first"}
+
+
+def test_an_online_that_a_power_cut_left_does_not_hold_the_name(broker, patient):
+    broker.subscribe().publish("skintrack/default/status", "online", retain=True)
+    with open_outputs(MqttSettings(url=broker.url)) as outputs:
+        assert outputs.health() == {"mqtt": None}
+
+
+def test_a_broker_may_demand_a_client_id(tmp_path, patient):
+    with Broker(tmp_path, "allow_anonymous true\nallow_zero_length_clientid false") as broker:
+        check_broker(MqttSettings(url=broker.url))
+        with open_outputs(MqttSettings(url=broker.url)) as outputs:
+            assert outputs.health() == {"mqtt": None}
 
 
 def test_a_login(tmp_path, patient):
@@ -159,6 +230,34 @@ def test_tls_with_a_client_certificate(tmp_path, patient, holder):
         wait_for(lambda: len(heard) == 51)
         reader.disconnect()
         reader.loop_stop()
+
+
+@pytest.mark.parametrize(("holder", "refusal"), [("localhost", None), ("another.invalid", "not valid for")])
+def test_certificates_made_as_mosquittos_manual_says_work_under_python_3_13s_defaults(
+    tmp_path, monkeypatch, holder, refusal
+):
+    def strict_context(default=ssl.create_default_context, **options):
+        context = default(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict_context)
+    new_key = "-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
+    for command in (
+        f"req -new -x509 -extensions v3_ca {new_key} -subj /CN=authority -keyout ca.key -out ca.crt",
+        f"req -new -x509 -extensions v3_ca {new_key} -subj /CN=stranger -keyout other.key -out other.crt",
+        f"req -new {new_key} -subj /CN={holder} -keyout server.key -out server.csr",
+        "x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out server.crt",
+    ):
+        subprocess.run(["openssl", *command.split()], cwd=tmp_path, check=True, capture_output=True)
+    with Broker(
+        tmp_path, f"allow_anonymous true\ncertfile {tmp_path}/server.crt\nkeyfile {tmp_path}/server.key"
+    ) as broker:
+        url = f"mqtts://localhost:{broker.port}"
+        with pytest.raises(UnavailableError, match=refusal) if refusal else nullcontext():
+            check_broker(MqttSettings(url=url, ca_file=str(tmp_path / "ca.crt")))
+        with pytest.raises(UnavailableError, match="certificate verify failed"):
+            check_broker(MqttSettings(url=url, ca_file=str(tmp_path / "other.crt")))
 
 
 @pytest.mark.parametrize("key", ["ca_file", "cert_file"])

@@ -1,18 +1,12 @@
 import itertools
-import subprocess
-import sys
-import time
 
-import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edge.client import MAX_AGE_S, Client, Inbox
+from edge.client.inbox import MAX_AGE_S, Inbox
 from edge.sample import NEUTRAL, Steer
-from edge.settings.outputs import MqttSettings
-from tests.support.broker import wait_for
-from tests.support.wiring import open_outputs, sample
+from tests.support.wiring import sample
 
 FRAME = 1 / 30
 
@@ -33,6 +27,15 @@ class Link:
 
     def play(self, frames, x=0.0, **fields):
         return [self.deliver(self.capture(x, **fields)) for _ in range(frames)]
+
+    def fall_behind(self, seconds):
+        """From now on every sample takes this much longer."""
+        self.now += seconds
+        self.ahead -= seconds
+
+    def ping(self, round_trip):
+        if self.inbox.wants_ping():
+            self.inbox.answered(self.now - round_trip)
 
 
 @pytest.fixture
@@ -79,6 +82,74 @@ def test_a_delay_that_creeps_up_becomes_late(link):
     assert heard is None
 
 
+@pytest.mark.parametrize("step", [-3600, -2, 0, 0.5, 2, 3600])
+@pytest.mark.parametrize("event", ["none", "new boot", "reconnection"])
+def test_a_standing_backlog_is_never_accepted_and_its_end_is(link, step, event):
+    link.fall_behind(2)
+    assert not any(link.play(10))
+    link.ahead += step
+    boot = "b" if event == "new boot" else "a"
+    if event == "reconnection":
+        link.inbox.reconnect()
+    for _ in range(20):
+        assert not any(link.play(10, boot=boot))
+        link.ping(2)
+    for _ in range(60):  # it drains
+        link.fall_behind(-FRAME)
+        link.play(1, boot=boot)
+    assert link.play(30, boot=boot)[-1]
+
+
+def test_a_backlog_that_begins_with_a_restart_is_not_accepted(link):
+    link.fall_behind(2)
+    assert not any(link.play(300, boot="b"))
+
+
+def test_a_standing_backlog_is_not_worn_away_as_drift(link):
+    link.fall_behind(0.2)
+    assert not any(link.play(30 * 900))
+
+
+@pytest.mark.parametrize(("pings", "limit"), [(False, 0.5 + MAX_AGE_S), (True, 0.1 + MAX_AGE_S)])
+def test_a_backlog_that_creeps_up_as_slowly_as_drift_becomes_late(link, pings, limit):
+    for second in range(1500):
+        link.fall_behind(0.00049)
+        heard = link.play(1)[0]
+        if pings:
+            link.ping(second * 0.00049)
+        link.play(29)
+        assert not (heard and second * 0.00049 > limit)
+
+
+def test_with_pings_drift_never_adds_up(link):
+    for _ in range(6000):  # to twice what is taken on trust
+        link.ahead -= 0.0005 * 10 * FRAME
+        link.ping(0.002)
+        assert all(link.play(10))
+
+
+def test_a_ping_shows_that_a_restart_set_the_clock_back(link):
+    link.now += 60
+    link.ahead -= 40
+    assert not any(link.play(30, boot="b"))
+    link.ping(0.002)
+    assert all(link.play(30, boot="b"))
+
+
+def test_a_stall_of_the_whole_machine_is_not_taken_for_a_backlog(link):
+    held = link.capture()
+    link.now += 2
+    assert link.deliver(held) is None
+    assert all(link.play(30))
+
+
+def test_a_daemon_on_a_slow_link_is_not_believed():
+    link = Link()
+    for _ in range(10):
+        assert not any(link.play(3))
+        link.now += 2
+
+
 @pytest.mark.parametrize("drift", [-500e-6, 500e-6])
 def test_drifting_clocks_lose_nothing(link, drift):
     for _ in range(30 * 600):
@@ -110,8 +181,11 @@ def test_replays_and_samples_from_before_a_restart_are_never_given(link):
         assert heard is None or heard.boot == "b"
 
 
-def test_two_daemons_under_one_name_give_nothing(link):
-    assert not any(link.play(1, boot=boot)[0] for boot in "ba" * 30)
+@pytest.mark.parametrize("frames", [1, 15])  # they take turns at every frame, or push each other off the broker
+def test_two_daemons_under_one_name_give_nothing_until_one_is_left(link, frames):
+    assert not any(any(link.play(frames, boot=boot)) for boot in "ba" * 30)
+    assert "two daemons" in link.inbox.problem(link.now)
+    assert link.play(100)[-1].boot == "a"
 
 
 def test_motion_starts_and_resumes_only_through_neutral():
@@ -137,50 +211,5 @@ def test_whatever_the_link_does_only_young_valid_samples_are_given(events):
             link.deliver(each)
         del queued[:delivered]
         if heard := link.inbox.latest(link.now):
-            assert heard.valid and link.now + link.ahead - heard.time < MAX_AGE_S + 0.012  # 12 s of allowed drift
+            assert heard.valid and link.now + link.ahead - heard.time < MAX_AGE_S + 0.006  # 12 s of allowed drift
         assert link.inbox.steer(link.now) == NEUTRAL or heard.armed
-
-
-def test_the_client_follows_a_daemon_through_a_broker_restart_and_disarms_it(broker):
-    seqs, asked = itertools.count(), []
-
-    def until(condition):
-        def turn():
-            asked.append(outputs.disarm_request())
-            outputs.send(sample(next(seqs), at=time.monotonic()), fresh=True, led="driving")
-            return condition()
-
-        wait_for(turn)
-
-    with Client(broker.url, name="chair", max_age=60) as client:
-        with open_outputs(MqttSettings(url=broker.url, name="chair")) as outputs:
-            until(client.latest)
-            broker.kill()
-            until(lambda: client.latest() is None and "broker" in client.problem())
-            broker.start()
-            until(client.latest)
-            client.disarm()
-            until(lambda: any(asked))
-        wait_for(lambda: client.problem() == "the daemon is offline")
-        assert client.latest() is None
-
-
-def test_retained_samples_and_rubbish_are_not_samples(broker):
-    topic, heard, other = "skintrack/default/sample", [], broker.subscribe()
-    other.publish(topic, msgspec.json.encode(sample(1)), retain=True)
-    with Client(broker.url, on_sample=heard.append) as client:
-        for payload, problem in [
-            (b'{"boot": "\xff"}', "not a sample"),
-            (msgspec.json.encode(msgspec.structs.replace(sample(2), version=2)), "version 2"),
-            (msgspec.json.encode(sample(3, 5.0)), "not a sample"),
-        ]:
-            wait_for(
-                lambda payload=payload, problem=problem: other.publish(topic, payload) or problem in client.problem()
-            )
-        other.publish(topic, msgspec.json.encode(msgspec.to_builtins(sample(4)) | {"added_later": 1}))
-        assert [each.seq for each in wait_for(lambda: heard)] == [4]
-
-
-def test_the_client_is_light():
-    code = "import sys, edge.client; print({'numpy', 'onnxruntime', 'gpiozero', 'av'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
