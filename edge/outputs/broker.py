@@ -130,12 +130,11 @@ def exchange(client: Client) -> bool:
     return not (client.loop_read() or (client.want_write() and client.loop_write()) or client.loop_misc())
 
 
-def await_data(client: Client, timeout: float = 0.02) -> bool:
-    """Whether the socket has news. The wait is brief, because TLS may hold data that the socket no longer shows."""
-    try:
-        return not (link := client.socket()) or bool(select.select([link], [], [], timeout)[0])
-    except (OSError, ValueError):  # closed meanwhile, which the next exchange finds
-        return True
+def await_data(client: Client) -> None:
+    """Wait for news on the socket. The wait is brief, because TLS may hold data that the socket no longer shows."""
+    with suppress(OSError, ValueError):  # closed meanwhile, which the next exchange finds
+        if link := client.socket():
+            select.select([link], [], [], 0.02)
 
 
 def drop(client: Client) -> None:

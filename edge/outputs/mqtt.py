@@ -8,6 +8,7 @@ The loop's own thread writes to the non-blocking socket and collects the acknowl
 costs no thread a wake-up. The thread here connects, catches up after a delay, and signs off.
 """
 
+import select
 import threading
 import time
 from collections import deque
@@ -33,6 +34,7 @@ class Mqtt(Output):
         self._broker = Broker(settings)
         self._lock = threading.Lock()  # for all that follows; never held while waiting, until `stop`
         self._client: Client | None = None
+        self._readable = select.poll()
         self._batch: list[MQTTMessageInfo] = []
         self._waiting: deque[OutputUpdate] = deque()
         self._behind_since: float | None = None
@@ -59,7 +61,7 @@ class Mqtt(Output):
         """Whether anything has arrived on the disarm topic since the last call. Its content is never read."""
         with self._lock:
             # Asking paho costs several times as much as asking the socket.
-            if self._client and (len(self._batch) == BATCH_SIZE or await_data(self._client, 0)):
+            if self._client and (len(self._batch) == BATCH_SIZE or self._readable.poll(0)):
                 self._exchange()
             requested, self._disarm = self._disarm, False
         return requested
@@ -131,6 +133,9 @@ class Mqtt(Output):
             client.publish(self._broker.status_topic, "online", qos=1, retain=True)
         with self._lock:
             self._batch.clear()
+            self._readable = select.poll()
+            if link := client.socket():
+                self._readable.register(link, select.POLLIN)
             self._client = client
         self._tried.set()
         while self._client:

@@ -6,6 +6,7 @@ import stat
 from pathlib import Path
 
 import pi
+import pytest
 from pi import SETTINGS, run, unit, until
 
 SIMULATOR = Path("/sys/kernel/config/gpio-sim/header")
@@ -19,6 +20,11 @@ def line(pin, name="value"):
 
 def level(pin):
     return int(line(pin).read_text())
+
+
+def pin_process():
+    """Its id, or 0 between two of them."""
+    return int(run("pgrep", "--parent", unit("MainPID"), "--full", "pin_process.py", check=False).stdout or 0)
 
 
 def test_the_service_sees_the_face_through_a_real_dma_heap_and_raises_the_pin():
@@ -40,6 +46,16 @@ def test_the_service_sees_the_face_through_a_real_dma_heap_and_raises_the_pin():
     assert "/dmabuf:" in Path(f"/proc/{unit('MainPID')}/maps").read_text()
 
 
+def test_the_lines_are_pulled_to_their_off_level():
+    pulls = [line(pin, "pull").read_text().strip() for pin in (VALID, ARMED, BUTTON)]
+    assert pulls == ["pull-down", "pull-up", "pull-up"]
+
+
+def test_lgpio_leaves_no_fifo():
+    assert not list(Path(f"/proc/{unit('MainPID')}/cwd").glob(".lgd*"))
+    assert not Path(f"/proc/{pin_process()}/cwd").resolve().exists()
+
+
 def test_the_heartbeat_toggles():
     for wanted in (0, 1, 0, 1):
         until(lambda wanted=wanted: level(HEARTBEAT) == wanted)
@@ -47,6 +63,7 @@ def test_the_heartbeat_toggles():
 
 def test_frames_leave_by_the_serial_port():
     until(lambda: Path("/rig/serial").read_bytes().count(b"\xa5\x5a\x01") > 3)
+    until(lambda: Path("/rig/serial").read_bytes().count(b"\xa5\x5b") > 3)
 
 
 def test_the_doctor_passes_the_pins_and_the_port():
@@ -59,6 +76,26 @@ def test_the_policy_refuses_a_device_that_it_does_not_list():
     run("sh", "-ec", ": </dev/unlisted")
     run("sh", "-ec", f"{join}; : </dev/gpiochip0")
     assert "Operation not permitted" in run("sh", "-ec", f"{join}; : </dev/unlisted", check=False).stdout
+
+
+def test_the_pin_process_switches_off_while_the_daemon_is_frozen():
+    daemon, first = int(unit("MainPID")), pin_process()
+    until(lambda: level(VALID))
+    os.kill(daemon, signal.SIGSTOP)
+    until(lambda: not level(VALID))
+    os.kill(daemon, signal.SIGCONT)
+    until(lambda: level(VALID))
+    assert (int(unit("MainPID")), pin_process()) == (daemon, first)  # so it was not systemd's watchdog
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGSTOP])
+def test_the_daemon_replaces_a_pin_process_that_fails(ending):
+    daemon, first = unit("MainPID"), pin_process()
+    os.kill(first, ending)
+    until(lambda: pin_process() not in (0, first))
+    test_the_heartbeat_toggles()
+    until(lambda: pi.doctor("pins")["pins"]["verdict"] == "ok")
+    assert (unit("MainPID"), level(ARMED)) == (daemon, 1)
 
 
 def test_a_long_press_of_the_button_begins_calibration():
@@ -74,4 +111,4 @@ def test_after_a_kill_the_outputs_that_were_running_are_made_safe_even_if_the_fi
     until(lambda: unit("ActiveState") == "failed" and unit("ExecMainStatus") == str(os.EX_CONFIG))
     log = run("journalctl", "--unit=skintrack").stdout
     assert "gpio: safe" in log and "serial: safe" in log
-    assert level(VALID) == 0
+    assert (level(VALID), level(ARMED)) == (0, 1)  # released, and held off by their pulls
