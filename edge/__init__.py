@@ -18,15 +18,30 @@ if TYPE_CHECKING:
     from edge.settings.tracking import TrackingSettings
     from edge.skin.analysis import analyse
     from edge.skin.segment import segment
+    from edge.steering.calibration import Calibration
+    from edge.steering.steering import Steering
     from edge.tracking.tracker import Tracker
 
-__all__ = ["Frame", "Sample", "SkintrackError", "Tracker", "TrackingSettings", "analyse", "read_picture", "segment"]
+__all__ = [
+    "Calibration",
+    "Frame",
+    "Sample",
+    "SkintrackError",
+    "Steering",
+    "Tracker",
+    "TrackingSettings",
+    "analyse",
+    "read_picture",
+    "segment",
+]
 
 # Imported on first use, so that a controller's `import edge.client` loads neither numpy nor onnxruntime.
 _HOMES = {
+    "Calibration": "edge.steering.calibration",
     "Frame": "edge.frame",
     "Sample": "edge.sample",
     "SkintrackError": "edge.errors",
+    "Steering": "edge.steering.steering",
     "Tracker": "edge.tracking.tracker",
     "TrackingSettings": "edge.settings.tracking",
     "analyse": "edge.skin.analysis",

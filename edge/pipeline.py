@@ -9,8 +9,8 @@ from edge.sample import Sample
 from edge.settings.steering import SteeringSettings
 from edge.settings.tracking import TrackingSettings
 from edge.sources.base import Capture
-from edge.steering.profile import Profile
-from edge.steering.steering import Steering, SteeringInputs
+from edge.steering.profile import ActiveProfile
+from edge.steering.session import SteeringInputs, SteeringSession
 from edge.tracking.tracker import Tracker
 
 _RECENT_FRAMES = 8  # frames; a stuck camera may hand out each of its buffers in turn
@@ -27,9 +27,9 @@ class Setup(Struct, frozen=True):
     sensor: bool
     tracking: TrackingSettings
     steering: SteeringSettings
-    profile: Profile | None = None
-    profile_fault: str | None = None
+    profile: ActiveProfile = ActiveProfile()
     halted: bool = False  # whether a stop was asked for, which holds back self-arming
+    field_of_view: float = 0.0  # degrees across the frame's longer side; 0 if unknown
 
 
 class Pipeline:
@@ -37,9 +37,10 @@ class Pipeline:
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
-        self.steering = Steering(setup.steering, setup.view, setup.mirrored, setup.profile, setup.profile_fault)
-        self.steering.halted = setup.halted
+        self.steering = SteeringSession(setup.steering, setup.view, setup.mirrored, setup.profile, setup.halted)
         self._tracker = Tracker(setup.tracking, boot=setup.boot)
+        self._tracker.field_of_view = setup.field_of_view
+        self._seat_user()
         self._recent: deque[bytes] = deque(maxlen=_RECENT_FRAMES)
         #: Whether the last step processed a new picture.
         self.fresh = False
@@ -49,6 +50,11 @@ class Pipeline:
         """The skin in the last step's frame. The next step overwrites it."""
         return self._tracker.mask if self.fresh else None
 
+    @property
+    def upright_turn(self) -> int:
+        """Degrees clockwise by which to turn the picture, if the face in it is sideways or upside down."""
+        return self._tracker.upright_turn
+
     def step(self, capture: Capture, inputs: SteeringInputs) -> Sample:
         """The sample for one capture, with the capture's timestamp as its time."""
         frame, timestamp = capture
@@ -56,10 +62,14 @@ class Pipeline:
             self.fresh, sample = False, self._tracker.skip(timestamp, "no frame" if frame is None else "frozen")
         else:
             self.fresh, sample = True, self._tracker.update(frame, timestamp)
-        sample.steer = self.steering.update(sample.face, sample.reason, timestamp, inputs)
-        sample.armed = self.steering.armed
-        sample.mode = "driving" if sample.armed else "disarmed"
+        self.steering.update(sample, inputs)
+        if inputs.profile or self.steering.measured:
+            self._seat_user()
         return sample
+
+    def _seat_user(self) -> None:
+        calibration = self.steering.profile.calibration
+        self._tracker.seat = calibration.seat if calibration else None
 
     def _repeats(self, frame: Frame) -> bool:
         """A sensor's noise changes some pixel of four rows in every frame, unless all of them are clipped."""

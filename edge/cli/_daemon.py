@@ -28,7 +28,9 @@ T = TypeVar("T", bound=Table)
 config_option = click.option(
     "--config", type=click.Path(path_type=Path), metavar="FILE", help="The settings file, in place of the usual one."
 )
-source_option = click.option("--source", metavar="S", help='"camera", "demo", or a clip to play once at its own pace.')
+source_option = click.option(
+    "--source", metavar="S", help='"camera", "webcam", /dev/videoN, "demo", a clip, or - for a piped stream.'
+)
 mqtt_option = click.option("--mqtt", metavar="mqtt://HOST:PORT", help="Publish to this broker.")
 seconds_option = click.option(
     "--seconds", type=click.FloatRange(0, min_open=True), default=math.inf, metavar="N", help="Stop after this long."

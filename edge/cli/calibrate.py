@@ -17,19 +17,20 @@ from edge.steering.report import STEPS, Report
 @click.command("calibrate")
 @config_option
 @source_option
-def command(config: Path | None, source: str | None) -> None:
-    """Measure the user's neutral position, tremor and reach.
+@click.option("--neutral", is_flag=True, help="Only set neutral again, and keep the reaches.")
+def command(config: Path | None, source: str | None, neutral: bool) -> None:
+    """Measure the user's neutral position, tremor and reach, for the profile in use.
 
     It works through the daemon if that is running and no --source is given. Otherwise it opens the source itself.
     """
-    said = None
+    said, request = None, "neutral" if neutral else "calibrate"
 
     def guide(report: Report) -> bool:
         """Say each new prompt, and whether the calibration is over."""
         nonlocal said
         if (progress := report.progress) and progress.prompt != said:
             said = progress.prompt
-            click.echo(f"{STEPS.index(progress.step) + 1}/{len(STEPS)} {said}")
+            click.echo(f"{STEPS.index(progress.step) + 1}/{progress.steps} {said}")
         return report.mode != "calibrating"
 
     if source or not running():
@@ -37,10 +38,10 @@ def command(config: Path | None, source: str | None) -> None:
         settings = replace(
             overridden(load_settings(config), source), mqtt=MqttSettings(), pwm=PwmSettings(), serial=SerialSettings()
         )
-        status = run_daemon(settings, begin=lambda loop: loop.handle.send("calibrate"), until=guide)
+        status = run_daemon(settings, begin=lambda loop: loop.handle.send(request), until=guide)
     else:
         try:
-            status = ask("calibrate")
+            status = ask(request)
             while not guide(status.steering):
                 time.sleep(POLL_S)
                 status = ask()

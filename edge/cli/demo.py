@@ -9,7 +9,7 @@ from edge.cli._daemon import mqtt_option, overridden, run_daemon, seconds_option
 from edge.settings.loader import Settings
 from edge.settings.outputs import MqttSettings
 from edge.settings.steering import SteeringSettings
-from edge.steering.profile import save_profile
+from edge.steering.profile_file import save_calibration
 
 
 @click.command("demo")
@@ -18,11 +18,11 @@ from edge.steering.profile import save_profile
 @seconds_option
 def command(mqtt: str | None, web: str, seconds: float) -> None:
     """Run the whole daemon on a drawn scene. It needs no camera, reads no settings and drives no pin."""
-    from edge.daemon.demo import PROFILE
+    from edge.daemon.demo import CALIBRATION
 
     with tempfile.TemporaryDirectory(prefix="skintrack-") as scratch:
         profile = Path(scratch, "calibration.json")
-        save_profile(PROFILE, profile)
+        save_calibration(CALIBRATION, profile)
         settings = Settings(
             steering=SteeringSettings(arm="auto", profile=str(profile)),
             # It arms itself, so it keeps off the topics that a real controller follows.

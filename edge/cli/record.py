@@ -11,6 +11,7 @@ import click
 
 from edge.cli._daemon import POLL_S, config_option, overridden, run_daemon, running, seconds_option, source_option
 from edge.daemon.control import ask
+from edge.daemon.handle import DeleteRecording
 from edge.errors import InputError, SkintrackError, UnavailableError
 from edge.recording.status import RecordingStatus
 from edge.settings.loader import load_settings
@@ -40,13 +41,26 @@ def command(file: Path | None, config: Path | None, source: str | None, seconds:
         raise SkintrackError(f"nothing was recorded: {recording and recording.ended}")
     path = Path(recording.path)
     if file and file.absolute() != path:
-        shutil.copy(path, file)
-        with suppress(PermissionError):  # the service's folder is not ours to tidy
-            path.unlink()
+        _move(path, file)
     summary = f"{file or path} holds {recording.frames} frames in {recording.size / 1e6:.1f} MB"
     if recording.failed:
         raise SkintrackError(f"{summary}, and ends early: {recording.ended}")
     click.echo(f"{summary} ({recording.ended})", err=True)
+
+
+def _move(path: Path, file: Path) -> None:
+    """Leave no second video of the face behind. Only the service may delete in its folder."""
+    try:
+        shutil.copy(path, file)
+        with file.open("rb") as copy:
+            os.fsync(copy.fileno())
+    except OSError as error:
+        file.unlink(missing_ok=True)
+        raise SkintrackError(f"{file} cannot be written: {error.strerror}; the recording is in {path}") from error
+    try:
+        ask(DeleteRecording(path.name))
+    except UnavailableError as error:
+        raise SkintrackError(f"{file} is written, but a second copy is left in {path}: {error}") from error
 
 
 def _through_daemon(seconds: float) -> RecordingStatus:

@@ -54,5 +54,6 @@ def command(config: Path | None, url: str | None, name: str | None, as_json: boo
 def _line(sample: Sample, problem: str | None) -> str:
     face, steer = sample.face, sample.steer
     seen = f"face {face.x:6.1f} {face.y:6.1f}  size {face.size:4.0f}" if face else str(sample.reason)
-    line = f"{sample.seq:7}  {sample.state:9}  {seen:29}  {'armed' if sample.armed else 'disarmed':8}"
+    pose = f"yaw {face.yaw:+5.1f}  pitch {face.pitch:+5.1f}" if face and face.yaw is not None else ""
+    line = f"{sample.seq:7}  {sample.state:9}  {seen:29}  {pose:22}  {sample.mode:8}"
     return f"{line}  steer {steer.x:+.2f} {steer.y:+.2f}" + (f"  ({problem})" if sample.valid and problem else "")

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from edge.daemon.handle import DaemonHandle, TrackedFrame
+from edge.daemon.handle import Change, DaemonHandle, DeleteRecording, TrackedFrame
 from edge.daemon.history import History
 from edge.daemon.notify import Watchdog
-from edge.daemon.profile_store import ProfileStore
+from edge.daemon.profile_store import ProfileStore, profiles_file
 from edge.daemon.status import Status
+from edge.errors import InputError, UnavailableError
+from edge.files import remove_file
 from edge.outputs.hub import Outputs
 from edge.pipeline import Pipeline, Setup
 from edge.sample import Sample
@@ -20,7 +22,7 @@ from edge.settings.loader import Settings
 from edge.settings.paths import typed_path
 from edge.sources.base import Capture, Source
 from edge.steering.report import Report, Request
-from edge.steering.steering import SteeringInputs
+from edge.steering.session import SteeringInputs
 
 if TYPE_CHECKING:
     from edge.recording.writer import Recorder
@@ -30,16 +32,16 @@ class Bookkeeping:
     """Only the loop's thread calls it, and only `close` waits for the disk or a viewer. Other threads use `handle`."""
 
     def __init__(self, settings: Settings, source: Source, state: Path) -> None:
-        self._settings, self._source, self._state = settings, source, state
-        # Trying a clip or the demo must not replace the calibration for the camera.
-        default = state / ("calibration.json" if source.sensor else "trial-calibration.json")
-        self.profiles = ProfileStore(typed_path(settings.steering.profile or default))
+        self._settings, self._source = settings, source
+        self.profiles = ProfileStore(profiles_file(settings.steering, state, trial=not source.sensor))
         self.watchdog = Watchdog()
-        self.handle = DaemonHandle(self._status)
+        self.handle = DaemonHandle(self._status, self._change)
         #: Whose health the status shows. They open last and close first, so there are none at the start.
         self.outputs: Outputs | None = None
         self._history = History()
         self._recorder: Recorder | None = None
+        self._recordings = typed_path(settings.record.folder or state / "recordings")
+        self._upright_turn = 0
         self._unacknowledged: list[threading.Event] = []
 
     def take_requests(self) -> tuple[Request, ...]:
@@ -56,6 +58,7 @@ class Bookkeeping:
 
     def acknowledge(self) -> None:
         """Tell the senders of those commands that the status now shows their effect."""
+        self.profiles.acknowledge()
         while self._unacknowledged:
             self._unacknowledged.pop().set()
 
@@ -65,7 +68,9 @@ class Bookkeeping:
         """Pass a step that has been published to everything that follows the loop."""
         now = time.monotonic()
         self.watchdog.feed(now)
-        self.profiles.keep(pipeline.steering.profile)
+        if measured := pipeline.steering.measured:
+            self.profiles.keep(pipeline.steering.profile.name, measured)
+        self._upright_turn = pipeline.upright_turn
         latency = now - capture.timestamp if pipeline.fresh else None
         self._history.note(sample, report, pipeline.steering.stop, now, latency)
         if self._recorder:
@@ -80,8 +85,7 @@ class Bookkeeping:
         from edge.recording.writer import Recorder  # it loads FFmpeg, which most runs never need
 
         settings = self._settings
-        folder = typed_path(settings.record.folder or self._state / "recordings")
-        path = path or folder / f"{time.strftime('%Y%m%d-%H%M%S')}-{setup.boot}.skintrack"
+        path = path or self._recordings / f"{time.strftime('%Y%m%d-%H%M%S')}-{setup.boot}.skintrack"
         self._recorder = Recorder(path.absolute(), setup, settings.camera, settings.record.max_megabytes)
 
     def end_recording(self, reason: str) -> None:
@@ -93,6 +97,23 @@ class Bookkeeping:
         self.profiles.close()
         if self._recorder:
             self._recorder.close()
+
+    def _change(self, change: Change) -> None:
+        if isinstance(change, DeleteRecording):
+            self._delete_recording(change.name)
+        else:
+            self.profiles.edit(change)
+
+    def _delete_recording(self, name: str) -> None:
+        path = next((path for path in self._recordings.glob("*.skintrack") if path.name == name), None)
+        if not path:
+            raise InputError(f"there is no recording {name!r}")
+        if self._recorder and (last := self._recorder.status()).path == str(path.absolute()) and not last.ended:
+            raise InputError(f"{name} is still being recorded")
+        try:
+            remove_file(path)
+        except OSError as error:
+            raise UnavailableError(f"{path} cannot be deleted: {error.strerror}") from error
 
     def _status(self) -> Status:
         status = self._history.status()
@@ -107,6 +128,8 @@ class Bookkeeping:
             mirrored=self._source.mirrored,
             fault=self._source.fault,
             outputs=self.outputs.health() if self.outputs else {},
+            upright_turn=self._upright_turn,
             steering=steering,
+            profiles=self.profiles.profiles,
             recording=self._recorder.status() if self._recorder else None,
         )

@@ -1,4 +1,7 @@
-"""The control socket, through which other commands reach a running daemon. It takes a word and gives the status."""
+"""The control socket, through which other commands reach a running daemon.
+
+It takes a line, which is a command or a change as JSON, and gives the status.
+"""
 
 import socket
 import threading
@@ -7,12 +10,13 @@ from pathlib import Path
 
 import msgspec
 
-from edge.daemon.handle import COMMAND_TIMEOUT_S, DaemonHandle
+from edge.daemon.handle import COMMAND_TIMEOUT_S, Change, DaemonHandle
 from edge.daemon.status import Status
 from edge.errors import SkintrackError, UnavailableError
 from edge.settings.paths import state_folder
 
 SOCKET = "control.sock"
+_MAX_LINE = 4096  # bytes
 _TIMEOUT_S = 2.0  # for either side to speak, so that a stuck peer holds nothing up
 
 
@@ -20,8 +24,8 @@ class NotRunningError(UnavailableError):
     """No daemon listens."""
 
 
-def ask(command: str = "status", folder: Path | None = None) -> Status:
-    """The running daemon's status, after it has obeyed `command` (one of `edge.daemon.handle.COMMANDS`)."""
+def ask(command: str | Change = "status", folder: Path | None = None) -> Status:
+    """The running daemon's status, after it has obeyed `command`: a change, or one of the handle's `COMMANDS`."""
     path = (folder or state_folder()) / SOCKET
     with socket.socket(socket.AF_UNIX) as connection:
         connection.settimeout(_TIMEOUT_S if command == "status" else _TIMEOUT_S + COMMAND_TIMEOUT_S)
@@ -32,7 +36,7 @@ def ask(command: str = "status", folder: Path | None = None) -> Status:
         except OSError as error:
             raise NotRunningError("skintrack is not running") from error
         try:
-            connection.sendall(f"{command}\n".encode())
+            connection.sendall((command.encode() if isinstance(command, str) else msgspec.json.encode(command)) + b"\n")
             with connection.makefile("rb") as reply:
                 answer: Status | str = msgspec.json.decode(reply.read(), type=Status | str)
         except (OSError, msgspec.DecodeError) as error:
@@ -76,7 +80,12 @@ class ControlSocket:
         connection.settimeout(_TIMEOUT_S)
         with suppress(OSError), connection, connection.makefile("rb") as request:
             try:
-                answer: Status | str = self._handle.ask(request.readline(64).decode(errors="replace").strip())
-            except SkintrackError as error:
+                line = request.readline(_MAX_LINE).decode(errors="replace").strip()
+                answer: Status | str = (
+                    self._handle.change(msgspec.json.decode(line, type=Change))
+                    if line.startswith("{")
+                    else self._handle.ask(line)
+                )
+            except (SkintrackError, msgspec.DecodeError) as error:
                 answer = str(error)
             connection.sendall(msgspec.json.encode(answer))

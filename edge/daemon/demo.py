@@ -1,11 +1,11 @@
 """The demo scene's person as the daemon's user."""
 
 from edge.sources.scene.demo import USER, DemoSource
-from edge.steering.profile import Profile
+from edge.steering.calibration import Calibration
 from edge.steering.report import CalibrationStep, Progress
 
 #: What calibrating the person gives, near enough, so that the demo steers from its first seconds.
-PROFILE = Profile(DemoSource.view, USER.x, USER.y, USER.width, 0.03, left=0.37, right=0.37, up=0.23, down=0.23)
+CALIBRATION = Calibration.by_lean(USER.x, USER.y, USER.width, 0.37, 0.37, 0.23, 0.23, tremor=0.03, view=DemoSource.view)
 _CUES: dict[CalibrationStep, tuple[int, int]] = {
     "neutral": (0, 0),
     "left": (-1, 0),

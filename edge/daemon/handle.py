@@ -1,21 +1,32 @@
-"""Where other threads meet the loop. Nothing here makes the loop wait, and nothing here can arm."""
+"""Where other threads meet the loop. Nothing here makes the loop wait, and nothing here can arm or resume."""
 
 import threading
 from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
+from msgspec import Struct
+
 from edge.daemon.status import Status
 from edge.errors import InputError, UnavailableError
 from edge.sample import Sample
+from edge.steering.profile import Edit
 from edge.steering.report import Report
 
 if TYPE_CHECKING:
     from edge.frame import Frame, Pixels
 
-Command = Literal["disarm", "calibrate", "practice", "record", "end recording"]
+Command = Literal["disarm", "calibrate", "neutral", "practice", "record", "end recording"]
 COMMANDS: tuple[Command, ...] = get_args(Command)
 COMMAND_TIMEOUT_S = 20.0  # long, since beginning a recording loads a codec
+
+
+class DeleteRecording(Struct, frozen=True, tag_field="edit", tag="delete recording"):
+    name: str  # of a file in the recordings' folder
+
+
+#: What changes the daemon's stored files. Each is a struct that can travel as JSON.
+Change = Edit | DeleteRecording
 
 
 class TrackedFrame(NamedTuple):
@@ -32,10 +43,11 @@ class DaemonHandle:
 
     Parameters:
         status: makes a snapshot.
+        apply: makes a change, and returns once it is on the disk.
     """
 
-    def __init__(self, status: Callable[[], Status] = Status) -> None:
-        self.status = status
+    def __init__(self, status: Callable[[], Status] = Status, apply: Callable[[Change], None] | None = None) -> None:
+        self.status, self._apply = status, apply
         #: Whether someone waits for a picture. The loop copies a frame only then.
         self.watched = False
         self._commands: deque[tuple[Command, threading.Event]] = deque()
@@ -54,6 +66,16 @@ class DaemonHandle:
         """The status after `command` has been obeyed."""
         if command != "status" and not self.send(command).wait(COMMAND_TIMEOUT_S):
             raise UnavailableError("skintrack's loop does not respond")
+        return self.status()
+
+    def change(self, change: Change) -> Status:
+        """The status once `change` is stored and in use. It waits for the disk, and may raise a `SkintrackError`.
+
+        A change to the active profile disarms and ends a calibration. A practice goes on with the new profile.
+        """
+        if not self._apply:
+            raise UnavailableError("this skintrack stores nothing")
+        self._apply(change)
         return self.status()
 
     def picture(self, timeout: float) -> TrackedFrame | None:

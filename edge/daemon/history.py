@@ -24,9 +24,9 @@ class History:
             self._frames.append((now, latency))
         if stop:
             earlier = self._stops
-            if earlier and self._last[1].mode == "armed" and self._last[1].advice:
+            if earlier and earlier[0].mode == self._last[1].mode == "driving" and self._last[1].advice:
                 earlier = earlier[1:]  # driving had not resumed: that interruption has become this stop
-            self._stops = (Stop(sample.time, stop, not sample.armed), *earlier[:9])
+            self._stops = (Stop(sample.time, stop, sample.mode), *earlier[:9])
         self._last = (sample, report, now)
 
     def status(self) -> Status:

@@ -44,9 +44,10 @@ def _topics(status: Status) -> Iterator[tuple[str, str]]:
         return
     yield "tracking", _tracking(status)
     yield "steering", f"{steering.mode}. {steering.advice}" if steering.mode == "uncalibrated" else steering.mode
+    yield "profile", status.profiles.active
     for stop in status.stops[:1]:
         when = time.strftime("%H:%M:%S", time.localtime(stop.time))
-        yield "stop", f"{'disarmed' if stop.disarmed else 'interrupted'} at {when}: {stop.reason}"
+        yield "stop", f"{'interrupted' if stop.mode == 'driving' else stop.mode} at {when}: {stop.reason}"
     if steering.progress or steering.outcome:
         yield "calibration", steering.outcome.message if steering.outcome else "begun"
     for name, fault in status.outputs.items():

@@ -5,14 +5,14 @@ import time
 from pathlib import Path
 
 from edge.daemon.bookkeeping import Bookkeeping
+from edge.daemon.signals import signal_for
 from edge.outputs.hub import Outputs
-from edge.outputs.led import signal_for
 from edge.pipeline import Pipeline, Setup
 from edge.sample import Sample
 from edge.settings.loader import Settings
 from edge.sources.base import Capture, Source
 from edge.steering.report import Report
-from edge.steering.steering import SteeringInputs
+from edge.steering.session import SteeringInputs
 
 MAX_FRAME_AGE_S = 0.25  # a camera's frame that is older on arrival no longer shows where the user is
 
@@ -55,15 +55,15 @@ class Loop:
         if self._source.sensor and time.monotonic() - capture.timestamp > MAX_FRAME_AGE_S:
             capture = Capture(None, capture.timestamp)
         self._books.outputs = outputs
-        return capture, SteeringInputs(outputs.button(), self._books.take_requests(), outputs.disarm_request())
+        requests, profile = self._books.take_requests(), self._books.profiles.take_change()
+        return capture, SteeringInputs(outputs.button(), requests, outputs.disarm_request(), profile)
 
     def _publish(self, sample: Sample, outputs: Outputs) -> Report:
         steering = self._pipeline.steering
         report = steering.report()
         # Only the published time is on the wall clock, which steps when a Pi finds a time server.
         sample.time = round(sample.time + time.time() - time.monotonic(), 6)
-        fault = sample.reason in ("no frame", "frozen") or (steering.profile_fault and not report.progress)
-        outputs.send(sample, fresh=self._pipeline.fresh, led="fault" if fault else signal_for(sample, report))
+        outputs.send(sample, fresh=self._pipeline.fresh, led=signal_for(sample, report, steering.profile.fault))
         return report
 
     def _finish(self, capture: Capture, inputs: SteeringInputs, sample: Sample, report: Report) -> None:
@@ -80,5 +80,5 @@ class Loop:
     def _new_pipeline(self, halted: bool) -> Pipeline:
         source, settings = self._source, self._settings
         camera = (source.view, source.mirrored, source.sensor)
-        calibration = self._books.profiles.load(source.view)
-        return Pipeline(Setup(os.urandom(4).hex(), *camera, settings.tracking, settings.steering, *calibration, halted))
+        tables, profile = (settings.tracking, settings.steering), self._books.profiles.load(source.view)
+        return Pipeline(Setup(os.urandom(4).hex(), *camera, *tables, profile, halted, source.field_of_view))

@@ -21,8 +21,10 @@ from edge.daemon.status import Status
 from edge.errors import UnavailableError
 from edge.outputs.hub import Outputs
 from edge.settings.loader import Settings
-from edge.settings.paths import state_folder, typed_path
+from edge.settings.paths import state_folder
+from edge.sources import choice
 from edge.sources.base import Source
+from edge.sources.orientation import OrientedSource
 from edge.steering.report import Report
 
 log = logging.getLogger(__name__)
@@ -49,7 +51,8 @@ def serve(
     """
     state = state_folder()
     with ExitStack() as stack:
-        source = stack.enter_context(closing(source or open_source(settings)))
+        opened = stack.enter_context(closing(source or open_source(settings)))
+        source = OrientedSource(opened, settings.camera)
         loop = stack.enter_context(closing(Loop(settings, source, state)))
         if open_page:
             stack.enter_context(open_page(loop.handle, state))
@@ -71,7 +74,7 @@ def serve(
         sys.setswitchinterval(0.0005)
         notify("READY=1")
         end = time.monotonic() + seconds
-        follow = getattr(source, "follow", None)  # the demo's person does as a calibration asks
+        follow = getattr(opened, "follow", None)  # the demo's person does as a calibration asks
         for capture in source:
             report = loop.step(capture, outputs)
             if follow:
@@ -82,20 +85,12 @@ def serve(
 
 
 def open_source(settings: Settings) -> Source:
-    """The camera, the demo scene or a clip. Under systemd a missing camera is waited for."""
-    match settings.source.lower():
-        case "camera":
-            from edge.sources.camera import PiCamera
+    """The source that the settings name. Under systemd a missing camera is waited for."""
+    if choice.kind_of(settings.source) == "demo":
+        from edge.daemon.demo import DemoUser
 
-            return PiCamera(settings.camera, wait=under_systemd())
-        case "demo":
-            from edge.daemon.demo import DemoUser
-
-            return DemoUser()
-        case _:
-            from edge.sources.video import VideoSource
-
-            return VideoSource(typed_path(settings.source))
+        return DemoUser()
+    return choice.open_source(settings.source, settings.camera, wait=under_systemd())
 
 
 def _stdout_takes_samples() -> bool:

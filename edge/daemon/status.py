@@ -3,16 +3,17 @@
 from msgspec import Struct
 
 from edge.recording.status import RecordingStatus
-from edge.sample import Sample
+from edge.sample import Mode, Sample
+from edge.steering.profile import Profiles
 from edge.steering.report import Report
 
 
 class Stop(Struct, frozen=True):
-    """A time when steering was armed and was stopped."""
+    """A time when steering was stopped."""
 
     time: float  # Unix seconds
     reason: str
-    disarmed: bool  # False for a short loss, after which driving resumes through neutral
+    mode: Mode  # what it led to: "driving" for a short loss, after which steering goes on through neutral
 
 
 class Status(Struct, frozen=True):
@@ -23,6 +24,7 @@ class Status(Struct, frozen=True):
     view: str = ""  # the source and its set-up
     mirrored: bool = False  # whether the user's left is on the picture's left
     fault: str | None = None  # why the source gives no frames
+    upright_turn: int = 0  # degrees clockwise that would make a sideways or upside-down face upright
     sample: Sample | None = None  # the newest; None before the first
     age: float = 0.0  # seconds since the loop made that sample
     fps: float = 0.0  # fresh frames a second
@@ -30,5 +32,6 @@ class Status(Struct, frozen=True):
     worst_latency_ms: float = 0.0
     outputs: dict[str, str | None] = {}  # by name: what is wrong, or None when it is healthy
     steering: Report = Report()
+    profiles: Profiles = Profiles()
     stops: tuple[Stop, ...] = ()  # the last few, newest first
     recording: RecordingStatus | None = None

@@ -2,8 +2,7 @@
 
 from typing import Literal, get_args
 
-from edge.sample import Mode, Sample
-from edge.steering.report import Report
+from edge.sample import Mode
 
 Step = Literal["neutral", "left", "right", "up", "down"]
 Led = Literal[
@@ -17,7 +16,6 @@ Led = Literal[
     "confirm",
     "holding",
     "returning",
-    "armed",
     Step,
 ]
 
@@ -30,7 +28,6 @@ _BLINKS = {
     "ready": "####....",
     "paused": "#.#.........",
     "driving": "#",
-    "armed": "#",
     "reverse": "###.",
     "fault": "#.",
     "confirm": ".",
@@ -50,16 +47,6 @@ _SOUNDS = {
     "returning": "###",
     **_COUNTS,
 }
-
-
-def signal_for(sample: Sample, report: Report) -> Led:
-    if progress := report.progress:
-        return "returning" if progress.returning else "holding" if progress.held else progress.step
-    if sample.armed:
-        return "driving"
-    if not sample.valid:
-        return "searching"
-    return "uncalibrated" if report.mode == "uncalibrated" else "ready"
 
 
 class Blinker:

@@ -1,25 +1,23 @@
 """Version 1 of a recording's chunks: a `Header`, a `RecordedStep` for each step of the loop, and at last an `End`.
 
-Users have these files, so the fields here never change, and no struct of the running program is stored. `of` converts
-from the program's structs, and `restore` back. A setting that version 1 lacks is to be restored to the value that
-behaves as version 1 did. To store anything more, add a version.
+Users have these files, so the fields here never change. `restore` converts to the running program's structs.
 """
 
-from typing import Literal, NamedTuple, Self
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from edge.pipeline import Setup
 from edge.recording.format import Versioned
 from edge.recording.frames import Packed
-from edge.sample import Sample
-from edge.settings.camera import CameraSettings
 from edge.settings.steering import SteeringSettings
 from edge.settings.tracking import TrackingSettings
-from edge.steering.profile import ProfileV1
-from edge.steering.steering import SteeringInputs
+from edge.steering.feel import Feel
+from edge.steering.profile import ActiveProfile
+from edge.steering.profile_file import CalibrationV1
+from edge.steering.session import SteeringInputs
 
-VERSION = 1
+_FEEL = Feel(speed=1, turn_speed=1, curve=0, ramp=0)  # as version 1 steered
 
 
 class CameraV1(Struct):
@@ -33,20 +31,12 @@ class CameraV1(Struct):
     mirror: bool
     meter_face: bool
 
-    @classmethod
-    def of(cls, c: CameraSettings) -> Self:
-        return cls(c.number, c.width, c.height, c.fps, c.rotation, c.mirror, c.meter_face)
-
 
 class TrackingV1(Struct):
     follow: Literal["face", "blob"]
     forget_after: float
     blobs: int
     models: str
-
-    @classmethod
-    def of(cls, t: TrackingSettings) -> Self:
-        return cls(t.follow, t.forget_after, t.blobs, t.models)
 
     def restore(self) -> TrackingSettings:
         return TrackingSettings(
@@ -61,10 +51,6 @@ class SteeringV1(Struct):
     smoothing: float
     disarm_after: float
     profile: str
-
-    @classmethod
-    def of(cls, s: SteeringSettings) -> Self:
-        return cls(s.arm, s.forward, s.dead_zone, s.smoothing, s.disarm_after, s.profile)
 
     def restore(self) -> SteeringSettings:
         return SteeringSettings(
@@ -84,17 +70,12 @@ class SetupV1(Struct):
     sensor: bool
     tracking: TrackingV1
     steering: SteeringV1
-    profile: ProfileV1 | None
+    profile: CalibrationV1 | None
     profile_fault: str | None
     halted: bool
 
-    @classmethod
-    def of(cls, s: Setup) -> Self:
-        settings = TrackingV1.of(s.tracking), SteeringV1.of(s.steering)
-        profile = ProfileV1.of(s.profile) if s.profile else None
-        return cls(s.boot, s.view, s.mirrored, s.sensor, *settings, profile, s.profile_fault, s.halted)
-
     def restore(self) -> Setup:
+        calibration = self.profile.restore() if self.profile else None
         return Setup(
             boot=self.boot,
             view=self.view,
@@ -102,8 +83,7 @@ class SetupV1(Struct):
             sensor=self.sensor,
             tracking=self.tracking.restore(),
             steering=self.steering.restore(),
-            profile=self.profile.restore() if self.profile else None,
-            profile_fault=self.profile_fault,
+            profile=ActiveProfile(signal="lean", feel=_FEEL, calibration=calibration, fault=self.profile_fault),
             halted=self.halted,
         )
 
@@ -115,59 +95,8 @@ class InputsV1(NamedTuple):
     requests: tuple[Literal["disarm", "calibrate", "practice", "record"], ...]
     veto: str | None
 
-    @classmethod
-    def of(cls, inputs: SteeringInputs) -> Self:
-        return cls(inputs.button, inputs.requests, inputs.veto)
-
     def restore(self) -> SteeringInputs:
         return SteeringInputs(button=self.button, requests=self.requests, veto=self.veto)
-
-
-class FaceV1(Struct):
-    x: float
-    y: float
-    size: float
-    track: int
-    angle: float
-
-
-class BlobV1(Struct):
-    id: int
-    x: float
-    y: float
-    area: int
-    box: tuple[int, int, int, int]
-    angle: float
-
-
-class SteerV1(Struct):
-    x: float
-    y: float
-
-
-class SampleV1(Struct):
-    """The fields that a replay is compared by. Those that the sample gains later are no difference."""
-
-    version: int
-    boot: str
-    seq: int
-    time: float
-    width: int
-    height: int
-    state: str
-    valid: bool
-    reason: str | None
-    face: FaceV1 | None
-    blobs: tuple[BlobV1, ...]
-    armed: bool
-    steer: SteerV1
-
-    @classmethod
-    def of(cls, s: Sample) -> Self:
-        face = FaceV1(f.x, f.y, f.size, f.track, f.angle) if (f := s.face) else None
-        blobs = tuple(BlobV1(b.id, b.x, b.y, b.area, b.box, b.angle) for b in s.blobs)
-        found = s.state, s.valid, s.reason, face, blobs
-        return cls(s.version, s.boot, s.seq, s.time, s.width, s.height, *found, s.armed, SteerV1(s.steer.x, s.steer.y))
 
 
 class Header(Versioned):
@@ -183,7 +112,7 @@ class RecordedStep(Struct, tag="turn"):
     controls: InputsV1
     frame: Packed | None
     time: float  # the sample's, in Unix seconds
-    sample: bytes  # a `SampleV1` as JSON
+    sample: bytes  # as JSON
 
 
 class End(Struct, tag="end"):

@@ -9,16 +9,19 @@ from queue import SimpleQueue
 from typing import BinaryIO
 
 import msgspec
+from msgspec.structs import asdict
 
 from edge.pipeline import Setup
 from edge.recording.format import SIGNATURE, chunk
 from edge.recording.frames import pack
 from edge.recording.status import RecordingStatus
-from edge.recording.version1 import VERSION, CameraV1, End, Header, InputsV1, RecordedStep, SampleV1, SetupV1
+from edge.recording.version1 import End
+from edge.recording.version2 import VERSION, Header, InputsV2, RecordedStep, SetupV2
 from edge.sample import Sample
 from edge.settings.camera import CameraSettings
 from edge.sources.base import Capture
-from edge.steering.steering import SteeringInputs
+from edge.steering.profile_file import convert
+from edge.steering.session import SteeringInputs
 
 MEGABYTE = 1_000_000
 MAX_BACKLOG_BYTES = 48 * MEGABYTE  # of frames that wait for the writer: 3 s at 640×480 and 30 fps
@@ -73,7 +76,7 @@ class Recorder:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             # It shows the user's face: not for every account on the machine.
             with open(self._path, "xb", opener=lambda path, flags: os.open(path, flags, 0o640)) as file:
-                header = Header(VERSION, version("skintrack"), SetupV1.of(setup), CameraV1.of(camera))
+                header = Header(VERSION, version("skintrack"), convert(setup, SetupV2), asdict(camera))
                 self._size = file.write(SIGNATURE + chunk(header))
                 reason = self._write_steps(file)
                 self._size += file.write(chunk(End(reason)))
@@ -89,8 +92,9 @@ class Recorder:
         while not isinstance(entry := self._queue.get(), str):
             capture, inputs, sample = entry
             frame = pack(capture.frame) if capture.frame else None
-            published = msgspec.json.encode(SampleV1.of(sample))
-            content = chunk(RecordedStep(capture.timestamp, InputsV1.of(inputs), frame, sample.time, published))
+            published = msgspec.json.encode(sample)
+            controls = convert(inputs._asdict(), InputsV2)
+            content = chunk(RecordedStep(capture.timestamp, controls, frame, sample.time, published))
             if self._size + len(content) + _END_BYTES > self._limit:
                 return f"it reached record.max_megabytes ({self._limit // MEGABYTE})"
             if shutil.disk_usage(self._path.parent).free - len(content) < MIN_FREE_BYTES:

@@ -38,7 +38,12 @@ class Settings(Table, frozen=True):
     """Settings for skintrack. Everything is optional: to change a setting, remove the # before it."""
 
     version: Annotated[Literal[1], Meta(description="Of this file's format.")] = 1
-    source: Annotated[str, Meta(min_length=1, description='"camera", "demo" or the path of a clip.')] = "camera"
+    source: Annotated[
+        str,
+        Meta(
+            min_length=1, description='"camera" (a Pi camera), "webcam", "/dev/videoN", "demo", or the path of a clip.'
+        ),
+    ] = "camera"
     camera: CameraSettings = CameraSettings()
     tracking: TrackingSettings = TrackingSettings()
     steering: SteeringSettings = SteeringSettings()

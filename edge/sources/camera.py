@@ -152,10 +152,3 @@ class Camera(Source):
             self._failures += 1
         if self._failures >= MAX_ATTEMPTS or isinstance(error, RestartNeededError):
             raise error
-
-
-def PiCamera(settings, *, wait):  # type: ignore[no-untyped-def]
-    from edge.sources.choice import open_source
-    from edge.sources.orientation import OrientedSource
-
-    return OrientedSource(open_source("camera", settings, wait=wait), settings)

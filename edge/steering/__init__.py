@@ -1,1 +1,1 @@
-"""From the face's position to a joystick position, and when it may leave neutral."""
+"""From the head's turn or lean to a joystick position, and when that may leave neutral."""

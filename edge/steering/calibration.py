@@ -1,155 +1,116 @@
-"""Measures a user: neutral and tremor, then the reach each way. Each step ends when the head holds still."""
+"""What is known of one user's movement: where the head rests, how much it shakes and how far it reaches."""
 
 import math
-from statistics import median
+import re
+from numbers import Real
+from typing import Literal, NamedTuple, Self
 
+from msgspec import Struct, structs
+
+from edge.errors import InputError
 from edge.sample import Face
-from edge.steering.filter import TremorFilter
-from edge.steering.joystick import lean
-from edge.steering.profile import Profile
-from edge.steering.report import STEPS, CalibrationStep, Outcome, Progress
 
-# In seconds:
-READ_S = 1.0  # to take in a prompt, before anything is measured
-REST_S = 2.0  # of measuring neutral
-HOLD_S = 1.0  # still at the end of a reach
-STEP_TIMEOUT_S = 20.0  # for any one step
-MAX_LOSS_S = 3.0  # without the face
-SMOOTHING_S = 0.3  # of the position that is watched for stillness
+#: What steers: turning and nodding, in degrees, or leaning, in face widths.
+Signal = Literal["turn", "lean"]
 
-# In face widths:
-MIN_REACH = 0.06  # less is a change of posture
-MAX_TREMOR = 0.15  # more is a head that was moving
-STILL = 0.02
-REACH_OVER_TREMOR = 4
 
-_DIRECTIONS: dict[CalibrationStep, tuple[int, int, str]] = {
-    "left": (-1, 0, "to your left"),
-    "right": (1, 0, "to your right"),
-    "up": (0, 1, "up"),
-    "down": (0, -1, "down"),
+class Scale(NamedTuple):
+    """The distances that steering goes by, in a signal's unit."""
+
+    unit: str
+    min_reach: float  # less is a change of posture
+    max_tremor: float  # more is a head that was moving
+    still: float  # a head that stays within this is holding still
+    min_overreach: float  # a limit lies at least this far past its reach, for noise and since the axes are coupled
+    drift_rate: float  # a second: half as fast again as the 1° a second that must never start a movement
+
+
+# The head pivots about one face width below the face, so a degree of lean is 0.0175 face widths.
+SCALES: dict[Signal, Scale] = {
+    "turn": Scale("degrees", min_reach=4.0, max_tremor=8.0, still=1.2, min_overreach=6.0, drift_rate=1.5),
+    "lean": Scale("face widths", min_reach=0.06, max_tremor=0.15, still=0.02, min_overreach=0.1, drift_rate=0.026),
 }
 
 
-class Calibration:
-    """One attempt. Feed it every frame until it gives an outcome; if that is accepted, `profile` is set."""
+class Calibration(Struct, frozen=True, kw_only=True):
+    """A neutral pose and four reaches. Make one with `by_turn` or `by_lean`. Left and right are the user's."""
 
-    def __init__(self, view: str, mirrored: bool, now: float) -> None:
-        self._view, self._mirrored = view, mirrored
-        self._step: CalibrationStep = "neutral"
-        self._returning = False
-        self._began = self._seen = now
-        self._track: int | None = None
-        self._filter = TremorFilter(SMOOTHING_S)
-        self._held: list[Face] = []
-        self._held_since, self._held_share, self._anchor = now, 0.0, 0.0
-        self._neutral, self._size, self._tremor = 0j, 1.0, 0.0
-        self._reaches: list[float] = []
-        self.profile: Profile | None = None
+    signal: Signal
+    left: float  # in the signal's unit, like the next four
+    right: float
+    up: float
+    down: float
+    tremor: float = 0.0
+    yaw: float = 0.0  # degrees at neutral, as in a sample's face
+    pitch: float = 0.0
+    x: float = 0.0  # pixels at neutral
+    y: float = 0.0
+    size: float = 0.0  # 0 if the face's place is unknown
+    view: str = ""  # the camera set-up that it holds for
 
-    @property
-    def progress(self) -> Progress:
-        if self._step == "neutral":
-            prompt = "Sit as you will when driving, look ahead and hold still."
-        elif self._returning:
-            prompt = "Come back to the middle."
-        else:
-            prompt = f"Move your head {_DIRECTIONS[self._step][2]}, as far as is comfortable, and hold it there."
-        return Progress(self._step, self._returning, self._held_share, prompt)
+    def __post_init__(self) -> None:
+        reaches = ("left", "right", "up", "down", *(["size"] if self.signal == "lean" else []))
+        for name in (*reaches, "tremor", "yaw", "pitch", "x", "y", "size"):
+            value = getattr(self, name)
+            if not isinstance(value, Real) or not math.isfinite(value):
+                raise InputError(f"a calibration's {name} must be a finite number")
+            if name in reaches and value <= 0:
+                raise InputError(f"a calibration's {name} must be above 0: it is a distance, with no sign")
+            structs.force_setattr(self, name, float(value))
+        if not 0 <= 2 * self.tremor < min(self.left, self.right, self.up, self.down):
+            raise InputError("a calibration's tremor must be from 0 to under half of its smallest reach")
 
-    def update(self, face: Face | None, now: float) -> Outcome | None:
-        if now - self._began > STEP_TIMEOUT_S:
-            return Outcome(False, self._timeout_message())
-        if face is None:
-            self._restart_hold(now)
-            waiting = self._track is None  # whoever gave the command may still be on their way to the seat
-            return None if waiting or now - self._seen <= MAX_LOSS_S else Outcome(False, "The face was lost.")
-        if self._track not in (None, face.track):
-            return Outcome(False, "Another face was taken for the user's.")
-        self._track, self._seen = face.track, now
-        if self._step == "neutral":
-            return self._rest(face, now)
-        point = self._filter.update(self._lean(face), now)
-        return self._return(point, now) if self._returning else self._reach(face, point, now)
+    @classmethod
+    def by_turn(
+        cls, yaw: float, pitch: float, left: float, right: float, up: float, down: float, *, tremor: float = 0.0
+    ) -> Self:
+        """For turning and nodding: `face.yaw` and `face.pitch` at neutral, and the reach each way, in degrees."""
+        return cls(signal="turn", yaw=yaw, pitch=pitch, left=left, right=right, up=up, down=down, tremor=tremor)
 
-    def _rest(self, face: Face, now: float) -> Outcome | None:
-        if not self._hold(face, now, REST_S):
-            return None
-        faces = self._held
-        self._neutral = complex(median(each.x for each in faces), median(each.y for each in faces))
-        self._size = median(each.size for each in faces)
-        distances = sorted(_length(self._lean(each)) for each in faces)
-        self._tremor = distances[len(distances) * 95 // 100]
-        if self._tremor > MAX_TREMOR:
-            return Outcome(False, f"The head moved {self._tremor:.2f} face widths while it should have been still.")
-        self._begin("left", now)
-        return None
-
-    def _reach(self, face: Face, point: complex, now: float) -> Outcome | None:
-        travel = self._travel(point)
-        if travel < self._least_move() or abs(travel - self._anchor) > max(STILL, self._tremor, travel / 10):
-            self._anchor = travel
-            self._restart_hold(now)
-        elif self._hold(face, now, HOLD_S):
-            reach = median(self._travel(self._lean(each)) for each in self._held)
-            if reach < REACH_OVER_TREMOR * self._tremor:
-                return Outcome(
-                    False,
-                    f"The reach {_DIRECTIONS[self._step][2]} ({reach:.2f} face widths) is too close to the tremor "
-                    f"({self._tremor:.2f}): it must be {REACH_OVER_TREMOR} times as large.",
-                )
-            self._reaches.append(reach)
-            self._returning, self._began = True, now
-        return None
-
-    def _return(self, point: complex, now: float) -> Outcome | None:
-        if _length(point) > max(self._least_move(), self._reaches[-1] / 4):
-            return None
-        if self._step != STEPS[-1]:
-            self._begin(STEPS[STEPS.index(self._step) + 1], now)
-            return None
-        numbers = (self._neutral.real, self._neutral.imag, self._size, self._tremor, *self._reaches)
-        self.profile = Profile(self._view, *(round(number, 4) for number in numbers))
-        reaches = ", ".join(f"{step} {reach:.2f}" for step, reach in zip(STEPS[1:], self._reaches, strict=True))
-        return Outcome(True, f"Calibrated. In face widths: tremor {self._tremor:.3f}, {reaches}.")
-
-    def _begin(self, step: CalibrationStep, now: float) -> None:
-        self._step, self._returning, self._began, self._anchor = step, False, now, 0.0
-        self._restart_hold(now)
-
-    def _hold(self, face: Face, now: float, length: float) -> bool:
-        """Count this face towards the hold, and say whether the hold is complete."""
-        if now - self._began < READ_S:
-            self._restart_hold(now)
-            return False
-        self._held.append(face)
-        self._held_share = min(1.0, (now - self._held_since) / length)
-        return self._held_share == 1
-
-    def _restart_hold(self, now: float) -> None:
-        self._held, self._held_since, self._held_share = [], now, float(self._returning)
-
-    def _timeout_message(self) -> str:
-        if self._step == "neutral":
-            return "No face stayed in view."
-        if self._returning:
-            return "The head did not come back to where it began."
-        return (
-            f"No steady movement {_DIRECTIONS[self._step][2]} was seen that stood out from the tremor "
-            f"({self._tremor:.2f} face widths)."
+    @classmethod
+    def by_lean(
+        cls,
+        x: float,
+        y: float,
+        size: float,
+        left: float,
+        right: float,
+        up: float,
+        down: float,
+        *,
+        tremor: float = 0.0,
+        view: str = "",
+    ) -> Self:
+        """For leaning: the face at neutral in pixels, and the reach each way in face widths."""
+        return cls(
+            signal="lean", x=x, y=y, size=size, left=left, right=right, up=up, down=down, tremor=tremor, view=view
         )
 
-    def _least_move(self) -> float:
-        return max(MIN_REACH, 2 * self._tremor)
+    @property
+    def seat(self) -> tuple[float, float, float] | None:
+        """The neutral face's x, y and size in pixels, if known."""
+        return (self.x, self.y, self.size) if self.size else None
 
-    def _lean(self, face: Face) -> complex:
-        return lean(complex(face.x, face.y), self._neutral, self._size, self._mirrored)
+    def offset(self, face: Face, mirrored: bool) -> complex | None:
+        """From neutral, with the real part to the user's right and the imaginary part up. None without the signal."""
+        if self.signal == "lean":
+            across, rise = (face.x - self.x) / self.size, (self.y - face.y) / self.size
+        elif face.yaw is None or face.pitch is None:
+            return None
+        else:
+            across, rise = face.yaw - self.yaw, face.pitch - self.pitch
+        return complex(across if mirrored else -across, rise) if math.isfinite(across + rise) else None
 
-    def _travel(self, point: complex) -> float:
-        right, up, _ = _DIRECTIONS[self._step]
-        return right * point.real + up * point.imag
+    def centred_on(self, face: Face) -> Self:
+        """The same reaches, with this face as neutral."""
+        return structs.replace(self, x=face.x, y=face.y, size=face.size, yaw=face.yaw or 0.0, pitch=face.pitch or 0.0)
+
+    def fits(self, view: str) -> bool:
+        """Version 1 named a clip by its file and not its size, so such a calibration is taken for any clip."""
+        by_file = self.view.startswith("clip ") and not re.fullmatch(r"clip \d+x\d+.*", self.view)
+        return self.view == view or (by_file and view.startswith("clip "))
 
 
-def _length(point: complex) -> float:
-    """Unlike `abs`, this rounds the same way in every C library."""
+def length(point: complex) -> float:
+    """Unlike `abs`, this rounds the same way in every C library, so a recording replays exactly."""
     return math.sqrt(point.real * point.real + point.imag * point.imag)

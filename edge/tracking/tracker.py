@@ -40,6 +40,9 @@ class Tracker:
         self._boot, self._seq = boot or os.urandom(4).hex(), -1
         self._workspace: Workspace | None = None
         self._size = 0, 0
+        self.seat: tuple[float, float, float] | None = None
+        self.field_of_view = 0.0
+        self.upright_turn = 0
 
     @property
     def mask(self) -> Pixels | None:

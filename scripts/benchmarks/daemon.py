@@ -22,14 +22,15 @@ from typing import NamedTuple
 import numpy as np
 
 from edge.daemon.control import ask
-from edge.daemon.demo import PROFILE
 from edge.settings.steering import SteeringSettings
 from edge.sources.scene import Scene
 from edge.sources.scene.demo import RATE, USER
+from edge.steering.calibration import Calibration
 from edge.steering.filter import TremorFilter
-from edge.steering.profile import save_profile
+from edge.steering.profile_file import save_calibration
 from tests.support.mosquitto import Broker, wait_for
 
+CALIBRATION = Calibration.by_lean(USER.x, USER.y, USER.width, 0.37, 0.37, 0.23, 0.23, tremor=0.03, view="demo")
 SETTINGS = """
 steering = {{ arm = "auto" }}
 mqtt = {{ url = "{url}" }}
@@ -57,7 +58,7 @@ class Rig:
     def __init__(self, folder: Path, broker: Broker) -> None:
         self.folder, self.broker = folder, broker
         (folder / "settings.toml").write_text(SETTINGS.format(url=broker.url))
-        save_profile(PROFILE, folder / "calibration.json")
+        save_calibration(CALIBRATION, folder / "calibration.json")
         scene = Scene()
         leans = [0.0] * RATE + [40 * math.sin(math.pi * index / RATE) for index in range(RATE)]
         frames = [scene.frame(USER._replace(x=USER.x + lean)) for lean in leans]
@@ -110,13 +111,13 @@ def steady(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
         began, used, written = time.monotonic(), _cpu_seconds(pid), _bytes_written(pid)
         time.sleep(options.seconds)
         share = (_cpu_seconds(pid) - used) / (time.monotonic() - began)
-        messages, resident, written = subscriber.messages[:], _mebibytes(pid, "Rss"), _bytes_written(pid) - written
+        messages, resident, written = subscriber.messages[:], _mebibytes(pid, "Pss"), _bytes_written(pid) - written
     subscriber.client.disconnect()
     samples, offset = [json.loads(message.payload) for message in messages], time.time() - time.monotonic()
     delays = [1000 * (m.timestamp + offset - sample["time"]) for m, sample in zip(messages, samples, strict=True)]
     yield Figure("Samples that were armed and valid (%)", 100 * np.mean([s["armed"] and s["valid"] for s in samples]))
     yield Figure("Processor at 30 fps (% of one core)", 100 * share, 2)
-    yield Figure("Resident memory (MiB)", resident, 80)
+    yield Figure("Memory of all its processes, PSS (MiB)", resident, 80)
     yield Figure("Written to disk (bytes)", written, 0)
     yield Figure("Frame to MQTT subscriber, median (ms)", float(np.median(delays)))
     yield Figure("Frame to MQTT subscriber, p99 (ms)", float(np.percentile(delays, 99)), 2)
@@ -159,14 +160,21 @@ def tremor_filter(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
         yield Figure(f"Filter: share of {hertz} Hz that passes (%)", 100 * response(wave)[RATE:].std() / wave.std())
 
 
+def _processes(pid: int) -> list[Path]:
+    """The /proc folders of the daemon and of its children, such as the one that holds the pins."""
+    children = [child for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()]
+    return [Path(f"/proc/{each}") for each in (pid, *children)]
+
+
 def _cpu_seconds(pid: int) -> float:
-    """Of all its threads, from the scheduler's own count rather than from clock ticks."""
-    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
+    """Of all its threads and processes, from the scheduler's own count rather than from clock ticks."""
+    counts = [path for process in _processes(pid) for path in process.glob("task/*/schedstat")]
+    return sum(int(path.read_text().split()[0]) for path in counts) / 1e9
 
 
 def _mebibytes(pid: int, fields: str) -> float:
-    """The sum of these fields over every mapping but that of the source's frames."""
-    mappings = re.split(r"\n(?=[0-9a-f]+-)", Path(f"/proc/{pid}/smaps").read_text())
+    """The sum of these fields over every mapping of every process but that of the source's frames."""
+    mappings = re.split(r"\n(?=[0-9a-f]+-)", "".join((each / "smaps").read_text() for each in _processes(pid)))
     others = "\n".join(mapping for mapping in mappings if "frames.npy" not in mapping)
     return sum(map(int, re.findall(rf"^(?:{fields}): +(\d+) kB", others, re.MULTILINE))) / 1024
 

@@ -9,12 +9,15 @@ import socket
 import subprocess
 import urllib.request
 from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
+from edge.cli import main
 from edge.daemon.control import ControlSocket, ask
 from edge.errors import UnavailableError
-from edge.steering.profile import load_profile
+from edge.steering.profile_file import load_profiles
 from tests.support.broker import wait_for
 from tests.support.clips import sliding_face, write_clip
 from tests.support.daemon import SKINTRACK, Bench, skintrack
@@ -165,7 +168,7 @@ def test_the_demo_serves_its_page_and_steers_and_can_be_recorded(tmp_path, start
 
     recording = start("record", tmp_path / "kept")
     assert recording.stderr.readline() == "Recording demo until Ctrl-C. Steering is disarmed.\n"
-    status_when(lambda status: status.sample.boot != first.sample.boot and status.sample.steer.x < -0.5)
+    status_when(lambda status: status.sample.boot != first.sample.boot and status.sample.steer.x < -0.15)
     recording.terminate()
     assert recording.wait(60) == 0 and "ended on request" in recording.stderr.read()
     demo.terminate()
@@ -188,6 +191,27 @@ def test_record_says_where_the_recording_is_when_the_daemon_dies(tmp_path, start
     assert replay.stdout.count("\n") >= 3 and "cut short" in replay.stderr
 
 
+def test_record_leaves_no_copy_in_a_folder_that_only_the_daemon_may_change(tmp_path, start, monkeypatch):
+    def refuse(path, missing_ok=False):
+        raise PermissionError(13, "Permission denied")
+
+    start("run", "--source", "demo")
+    status_when(lambda status: True)
+    monkeypatch.setattr(Path, "unlink", refuse)
+    monkeypatch.setattr(signal, "signal", lambda *arguments: None)
+    result = CliRunner().invoke(main, ["record", str(tmp_path / "kept"), "--seconds", "1"])
+    assert result.exit_code == 0, result.output
+    assert (tmp_path / "kept").stat().st_size and not list((tmp_path / "recordings").iterdir())
+
+
+def test_a_damaged_recording_has_the_status_of_bad_data(tmp_path):
+    content = bytearray((Path(__file__).parents[1] / "fixtures/recording-1.skintrack").read_bytes())
+    content[-100] ^= 1
+    (tmp_path / "r").write_bytes(content)
+    result = skintrack("track", tmp_path / "r")
+    assert (result.returncode, result.stdout.count("\n")) == (os.EX_DATAERR, 2)
+
+
 def test_record_runs_the_daemon_itself_from_the_first_frame(tmp_path, clip):
     result = skintrack("record", "--source", clip)
     assert result.returncode == 0 and f"holds {FRAMES} frames" in result.stderr
@@ -196,7 +220,7 @@ def test_record_runs_the_daemon_itself_from_the_first_frame(tmp_path, clip):
 
 
 def test_calibrate_works_through_a_running_daemon(tmp_path, start):
-    bench = Bench(tmp_path, profile=None)
+    bench = Bench(tmp_path, calibration=None)
     with closing(ControlSocket(bench.handle, tmp_path)):
         process = start("calibrate", stdout=subprocess.PIPE)
         wait_for(lambda: bench.show(84) and bench.handle.status().steering.progress)
@@ -204,7 +228,7 @@ def test_calibrate_works_through_a_running_daemon(tmp_path, start):
         bench.follow_prompts()
         assert process.wait(60) == 0
     assert "Calibrated." in process.stdout.read()
-    assert load_profile(tmp_path / "calibration.json", "drawn").x == pytest.approx(84, abs=1)
+    assert load_profiles(tmp_path / "calibration.json").get().current.calibration.x == pytest.approx(84, abs=1)
 
 
 def test_calibrate_fails_when_its_own_source_ends_first(tmp_path, clip):

@@ -23,7 +23,7 @@ def watch(broker, *options):
 
     def send():
         seq = next(seqs)
-        outputs.send(sample(seq, -0.5, 1, valid=bool(seq % 2), at=time.time()), fresh=True, led="armed")
+        outputs.send(sample(seq, -0.5, 1, valid=bool(seq % 2), at=time.time()), fresh=True, led="driving")
 
     with open_outputs(MqttSettings(url=broker.url, name="chair")) as outputs, ThreadPoolExecutor() as pool:
         arguments = ["watch", "--mqtt", broker.url, "--name", "chair", "--count", "20", *options]
@@ -35,7 +35,7 @@ def watch(broker, *options):
 
 def test_lines(broker):
     printed = watch(broker)
-    assert "locked     face  320.0  240.0  size  100  armed     steer -0.50 +1.00" in printed
+    assert "locked     face  320.0  240.0  size  100" in printed and "steer -0.50 +1.00" in printed
     assert "lost       no face" in printed
 
 

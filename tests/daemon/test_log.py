@@ -17,7 +17,12 @@ LOST = replace(LOCKED, sample=replace(LOCKED.sample, state="lost", valid=False, 
 
 def test_steady_running_logs_nothing():
     changes = LogFilter()
-    assert list(changes.lines(LOCKED, 0)) == ["tracking: locked", "steering: disarmed", "mqtt: working"]
+    assert list(changes.lines(LOCKED, 0)) == [
+        "tracking: locked",
+        "steering: disarmed",
+        "profile: default",
+        "mqtt: working",
+    ]
     moved = replace(LOCKED, fps=29.0, sample=replace(LOCKED.sample, seq=9, face=Face(1, 2, 3, 1)))
     assert not list(changes.lines(moved, 9999))
     assert list(changes.lines(LOST, 10000)) == ["tracking: lost (covered)"]
@@ -26,7 +31,7 @@ def test_steady_running_logs_nothing():
 def test_flapping_is_rationed_hides_no_other_topic_and_ends_with_the_truth():
     changes = LogFilter()
     lines = [line for tick in range(7200) for line in changes.lines((LOCKED, LOST)[tick % 2], tick / 2)]
-    assert len(lines) <= BURST_LINES + 3600 / LIMITED_INTERVAL_S + 3
+    assert len(lines) <= BURST_LINES + 3600 / LIMITED_INTERVAL_S + 4
     assert "changing often" in lines[-1]
     assert "mqtt: refused" in list(changes.lines(replace(LOST, outputs={"mqtt": "refused"}), 3600))
     assert "tracking: lost (no camera)" in list(changes.lines(replace(LOST, fault="no camera"), 3700))

@@ -10,9 +10,9 @@ from edge.errors import InputError
 from edge.frame import Frame
 from edge.sample import NEUTRAL
 from edge.sources.base import Capture
-from edge.steering.profile import load_profile
+from edge.steering.profile_file import load_profiles
 from tests.support.broker import wait_for
-from tests.support.daemon import PROFILE, Bench, picture
+from tests.support.daemon import CALIBRATION, Bench, picture
 
 
 def driving(folder):
@@ -88,8 +88,13 @@ def test_the_status_lists_each_stop_once_with_its_reason(tmp_path):
     bench.arm().wires.veto = "the gpio output failed"
     bench.show()
     status = bench.handle.status()
-    stops = [(stop.reason, stop.disarmed) for stop in status.stops]
-    assert stops == [("the gpio output failed", True), ("no frame", True), ("no frame", False)]
+    stops = [(stop.reason, stop.mode) for stop in status.stops]
+    assert stops == [
+        ("the gpio output failed", "disarmed"),
+        ("no frame", "disarmed"),
+        ("no frame", "paused"),
+        ("no frame", "driving"),
+    ]
     assert (status.outputs, status.view, status.steering.zone.x) == ({"wires": None}, "drawn", 80)
     assert status.sample is bench.wires.sent[-1][0]
 
@@ -120,34 +125,35 @@ def test_a_picture_is_a_copy_made_only_for_someone_who_waits(tmp_path):
 
 
 def test_a_calibration_is_saved_and_announced_only_then(tmp_path, monkeypatch):
-    disk, save = threading.Event(), profile_store.save_profile
-    monkeypatch.setattr(profile_store, "save_profile", lambda *arguments: disk.wait(20) and save(*arguments))
-    bench = Bench(tmp_path, profile=None)
+    disk, save = threading.Event(), profile_store.save_profiles
+    monkeypatch.setattr(profile_store, "save_profiles", lambda *arguments: disk.wait(20) and save(*arguments))
+    bench = Bench(tmp_path, calibration=None)
     calibrate(bench)
     assert bench.show(84).valid and bench.handle.status().steering.outcome is None
     disk.set()
     assert wait_for(lambda: bench.handle.status().steering.outcome).accepted
-    profile = load_profile(tmp_path / "calibration.json", "drawn")
+    profile = load_profiles(tmp_path / "calibration.json").get().current.calibration
     assert (profile.x, profile.left * profile.size) == pytest.approx((84, 16), abs=1)
 
 
 def test_a_calibration_that_cannot_be_saved_says_so(tmp_path):
+    bench = Bench(tmp_path, calibration=None)
+    (tmp_path / "calibration.json").unlink()
     (tmp_path / "calibration.json").mkdir()
-    bench = Bench(tmp_path, profile=None)
     calibrate(bench)
     outcome = wait_for(lambda: bench.handle.status().steering.outcome)
     assert not outcome.accepted and "cannot be written: Is a directory" in outcome.message
 
 
 def test_a_profile_for_another_view_is_named_and_left_alone(tmp_path):
-    other = replace(PROFILE, view="upside down")
+    other = replace(CALIBRATION, view="upside down")
     bench = Bench(tmp_path, other)
     with pytest.raises(AssertionError):
         bench.arm()
     assert 'is for "upside down"' in bench.handle.status().steering.advice
     assert bench.wires.sent[-1][2] == "fault"
     bench.loop.close()
-    assert load_profile(tmp_path / "calibration.json", "upside down") == other
+    assert load_profiles(tmp_path / "calibration.json").get().current.calibration == other
 
 
 def test_a_camera_that_comes_late_finds_its_calibration_and_nobody_is_told_to_calibrate(tmp_path):

@@ -9,8 +9,7 @@ from edge.daemon.serve import serve
 from edge.recording.replay import replay
 from edge.settings.loader import Settings
 from edge.settings.outputs import GpioSettings
-from edge.steering.profile import save_profile
-from tests.support.daemon import PROFILE, DrawnCamera
+from tests.support.daemon import DrawnCamera, store
 
 RIGHT, BUTTON = 6, 26
 SETTINGS = Settings(gpio=GpioSettings(chip=0, right=RIGHT, button=BUTTON))
@@ -23,7 +22,7 @@ class Over(Exception):
 @pytest.fixture
 def pins(tmp_path, monkeypatch, header):
     monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path))
-    save_profile(PROFILE, tmp_path / "calibration.json")
+    store(tmp_path / "calibration.json")
     return header
 
 
@@ -31,7 +30,7 @@ def test_a_live_run_with_a_loss_and_a_rearm_replays_and_an_exception_ends_it_saf
     loops = []
 
     def armed():
-        return loops[0].handle.status().steering.mode == "armed"
+        return loops[0].handle.status().steering.mode == "driving"
 
     def story(camera):
         """Each step waits for its effect, so that a busy machine only makes it longer."""
@@ -41,9 +40,9 @@ def test_a_live_run_with_a_loss_and_a_rearm_replays_and_an_exception_ends_it_saf
                 if not armed():
                     yield from range(36)
                     pins.pull(BUTTON, 0)
-                    yield from range(3)
+                    yield from range(5)
                     pins.pull(BUTTON, None)
-                    yield from range(3)
+                    yield from range(5)
                 yield
             camera.x = None
             while not drive and (armed() or pins.level(RIGHT)):

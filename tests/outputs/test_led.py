@@ -2,25 +2,8 @@ from itertools import groupby
 
 import pytest
 
-from edge.outputs.led import Blinker, Buzzer, signal_for
-from edge.steering.report import STEPS, Progress, Report
-from tests.support.wiring import sample
-
-
-@pytest.mark.parametrize(
-    ("seen", "report", "signal"),
-    [
-        (sample(valid=False, armed=False), Report("disarmed"), "searching"),
-        (sample(armed=False), Report("uncalibrated"), "uncalibrated"),
-        (sample(armed=False), Report("practice"), "ready"),
-        (sample(valid=False), Report("armed"), "driving"),
-        (sample(armed=False), Report("calibrating", progress=Progress("up", False, 0.0, "")), "up"),
-        (sample(armed=False), Report("calibrating", progress=Progress("up", False, 0.4, "")), "holding"),
-        (sample(armed=False), Report("calibrating", progress=Progress("up", True, 1.0, "")), "returning"),
-    ],
-)
-def test_signals(seen, report, signal):
-    assert signal_for(seen, report) == signal
+from edge.outputs.led import Blinker, Buzzer
+from edge.steering.report import STEPS
 
 
 @pytest.mark.parametrize("turn", [1 / 30, 0.1])

@@ -10,10 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge.daemon.handle import DeleteRecording
 from edge.errors import InputError
 from edge.frame import Frame
 from edge.pipeline import Pipeline, Setup
-from edge.recording import version1, writer
+from edge.recording import version1, version2, writer
 from edge.recording.format import SIGNATURE, Versioned, chunk, chunks
 from edge.recording.frames import pack, unpack
 from edge.recording.replay import is_recording, replay
@@ -24,12 +25,16 @@ from edge.settings.record import RecordSettings
 from edge.settings.steering import SteeringSettings
 from edge.settings.tracking import TrackingSettings
 from edge.sources.base import Capture
-from edge.steering.profile import Profile
-from edge.steering.steering import SteeringInputs
+from edge.steering.calibration import Calibration
+from edge.steering.feel import Feel
+from edge.steering.profile import ActiveProfile, Set
+from edge.steering.profile_file import CalibrationV2, FeelV2
+from edge.steering.session import SteeringInputs
 from tests.support.broker import wait_for
 from tests.support.daemon import Bench
 
 VERSION_1 = Path(__file__).parents[1] / "fixtures/recording-1.skintrack"
+VERSION_2 = VERSION_1.with_name("recording-2.skintrack")
 
 
 def begin(bench):
@@ -71,9 +76,10 @@ def test_a_recording_begun_while_driving_disarms_and_replays_exactly(tmp_path, c
     assert bench.arm().show(65, seconds=0.5).steer.x < 0
     frozen = bench.draw(65, 60)
     assert [bench.step(frame).reason for frame in (frozen, frozen, None)] == [None, "frozen", "no frame"]
-    assert not bench.show(None, seconds=1.2).armed
+    assert bench.show(None, seconds=1.2).mode == "paused"
+    bench.change(Set(feel={"speed": 0.3}))
     bench.handle.send("record")  # changes nothing while one is under way
-    assert bench.arm().show(80, 48, seconds=0.5).steer.y > 0
+    assert 0 < bench.arm().show(80, 48, seconds=0.5).steer.y <= 0.3
     bench.handle.send("practice")
     bench.show()
     count = len(bench.wires.sent) - first
@@ -121,7 +127,42 @@ def test_a_recording_opens_up_to_any_cut(short, filler, caplog):
         path.write_bytes(content[:length] + filler)
         whole = sum(end <= length for end in ends)
         assert replayed(path) == samples[:whole]
-        assert caplog.messages == [f"{path}: the recording is cut short or damaged after {whole} samples"]
+        assert caplog.messages == [f"{path}: the recording is cut short after {whole} samples"]
+
+
+@pytest.mark.parametrize("cut", [0, 10])
+def test_a_flipped_bit_anywhere_is_an_error_after_the_samples_before_it(short, cut):
+    path, samples = short
+    content, ends = path.read_bytes(), [step.position for step in replay(path)]
+    places = [ends[1] + offset for offset in (*range(20), 500)] + [ends[2] - 1]
+    if not cut:
+        places += [*range(ends[4], ends[4] + 10), *range(ends[5], len(content))]
+    for place in places:
+        damaged, seen = bytearray(content[: len(content) - cut]), []
+        damaged[place] ^= 16
+        path.write_bytes(damaged)
+        with pytest.raises(InputError, match="is damaged after"):
+            seen.extend(msgspec.json.encode(step.sample) for step in replay(path))
+        assert seen == samples[: sum(end <= place for end in ends)]
+
+
+def test_version_1_keeps_its_calibration_and_settings():
+    header = msgspec.msgpack.decode(bodies(VERSION_1)[0], type=version1.Header)
+    setup, stored = header.setup.restore(), header.setup
+    assert msgspec.structs.asdict(setup.steering) == msgspec.structs.asdict(stored.steering)
+    assert setup.profile.calibration == Calibration(signal="lean", **msgspec.structs.asdict(stored.profile))
+
+
+def test_only_a_finished_recording_in_the_folder_can_be_deleted(tmp_path):
+    bench = Bench(tmp_path)
+    begin(bench)
+    path = Path(wait_for(lambda: (status := bench.handle.status().recording).size and status).path)
+    for name, words in [(path.name, "still being recorded"), ("../calibration.json", "no recording")]:
+        with pytest.raises(InputError, match=words):
+            bench.handle.change(DeleteRecording(name))
+    finish(bench)
+    bench.handle.change(DeleteRecording(path.name))
+    assert not path.exists()
 
 
 def test_a_replay_that_differs_from_what_was_published_says_where(short, monkeypatch, caplog):
@@ -142,7 +183,7 @@ def test_a_replay_that_differs_from_what_was_published_says_where(short, monkeyp
     [
         (b"", "not a recording"),
         (SIGNATURE + b"\1", "before its first frame"),
-        (SIGNATURE + chunk(Versioned(2)), "version 2, from a later release"),
+        (SIGNATURE + chunk(Versioned(3)), "version 3, from a later release"),
         (SIGNATURE + chunk(Versioned(1)), "missing required field"),
     ],
 )
@@ -153,8 +194,9 @@ def test_what_cannot_be_replayed_is_named(tmp_path, content, words):
         replayed(tmp_path / "r")
 
 
-def test_version_1_opens():
-    turns = [(step.frame, step.sample) for step in replay(VERSION_1)]
+@pytest.mark.parametrize("path", [VERSION_1, VERSION_2])
+def test_every_version_opens(path):
+    turns = [(step.frame, step.sample) for step in replay(path)]
     ramp = np.arange(48 * 64, dtype=np.uint8).reshape(48, 64)
     assert np.array_equal(turns[0][0].planes[0], ramp) and (turns[0][0].planes[2] == 150).all()
     assert [sample.reason for _, sample in turns[1:]] == ["frozen", "no frame"]
@@ -167,34 +209,38 @@ def bodies(path):
         return list(chunks(file))
 
 
-def test_writing_the_run_of_version_1_again_gives_the_same_chunks(tmp_path):
+def test_writing_the_run_of_version_2_again_gives_the_same_chunks(tmp_path):
     def without_releases_and_codecs(path):
-        return [msgspec.msgpack.decode(body) | {"release": None, "frame": None} for body in bodies(path)[:-1]]
+        loose = {"release": None, "frame": None, "camera": None, "sample": None}  # these may gain fields
+        return [msgspec.msgpack.decode(body) | loose for body in bodies(path)[:-1]]
 
-    first, *rest, _ = bodies(VERSION_1)
-    header = msgspec.msgpack.decode(first, type=version1.Header)
-    camera = CameraSettings(**msgspec.structs.asdict(header.camera))
+    first, *rest, _ = bodies(VERSION_2)
+    header = msgspec.msgpack.decode(first, type=version2.Header)
+    camera = CameraSettings(**header.camera)
     recorder = writer.Recorder(tmp_path / "r", header.setup.restore(), camera, 1)
     for body in rest:
-        step = msgspec.msgpack.decode(body, type=version1.RecordedStep)
+        step = msgspec.msgpack.decode(body, type=version2.RecordedStep)
         sample = msgspec.json.decode(step.sample, type=Sample)
         recorder.add(Capture(None, step.timestamp), step.controls.restore(), sample)
     recorder.close()
-    assert without_releases_and_codecs(tmp_path / "r") == without_releases_and_codecs(VERSION_1)
+    assert without_releases_and_codecs(tmp_path / "r") == without_releases_and_codecs(VERSION_2)
 
 
 @pytest.mark.parametrize(
     ("live", "stored"),
     [
-        (Setup, version1.SetupV1),
+        (Setup, version2.SetupV2),
         (TrackingSettings, version1.TrackingV1),
-        (SteeringSettings, version1.SteeringV1),
-        (Profile, version1.ProfileV1),
-        (SteeringInputs, version1.InputsV1),
+        (SteeringSettings, version2.SteeringV2),
+        (ActiveProfile, version2.ActiveProfileV2),
+        (Calibration, CalibrationV2),
+        (Feel, FeelV2),
+        (SteeringInputs, version2.InputsV2),
     ],
 )
 def test_the_written_version_has_a_field_for_everything_that_replay_depends_on(live, stored):
-    assert len(live.__match_args__) == len(stored.__match_args__), "a new field needs a new version of the format"
+    fields = getattr(live, "_fields", None) or live.__struct_fields__
+    assert set(fields) == set(stored.__struct_fields__), "a new field needs a new version of the format"
 
 
 def test_the_cap_is_never_passed(tmp_path):

@@ -1,53 +1,27 @@
 import math
 
 import pytest
-from msgspec.structs import replace
 
-from edge.sample import NEUTRAL, Face, Steer
-from edge.settings.steering import SteeringSettings
+from edge.sample import NEUTRAL
 from edge.steering.filter import TremorFilter
-from edge.steering.joystick import Joystick
-from tests.support.steering import PROFILE
-
-
-def joystick(profile=PROFILE, mirrored=False, **settings):
-    stick = Joystick(profile, SteeringSettings(smoothing=0, **settings), mirrored)
-    return stick, lambda x, y: stick.update(Face(x, y, profile.size, 1), 0)
-
-
-def test_left_is_the_users_left():
-    assert joystick()[1](370, 240) == Steer(-1, 0)  # a camera sees the user's left on its right
-    assert joystick(mirrored=True)[1](270, 240) == Steer(-1, 0)
-
-
-def test_each_direction_is_scaled_to_its_own_reach():
-    _, at = joystick(mirrored=True)
-    assert [at(360, 240), at(320, 220), at(320, 265)] == [Steer(1, 0), Steer(0, 1), Steer(0, -1)]
-    assert at(340, 240).x == -at(295, 240).x == pytest.approx((0.5 - 0.14) / (1 - 0.14), abs=1e-4)
+from tests.support.steering import Rider
 
 
 def test_forward_can_be_a_nod_and_leaves_no_negative_zero():
-    _, at = joystick(forward="down")
-    assert at(320, 265) == Steer(0, 1)
-    assert math.copysign(1, at(370, 240).y) == math.copysign(1, at(320, 265).x) == 1
+    rider = Rider(forward="down", smoothing=0).arm()
+    ahead, left = rider.frame(-1j), rider.frame(-1)
+    assert ahead.y == -left.x == 1
+    assert math.copysign(1, ahead.x) == math.copysign(1, left.y) == 1
 
 
 def test_the_dead_zone_has_hysteresis():
-    _, at = joystick(mirrored=True)  # to the right it is left at 8 pixels and entered at 5.6
-    assert [at(320 + offset, 240) != NEUTRAL for offset in (7, 9, 7, 6, 5, 7)] == [0, 1, 1, 1, 0, 0]
+    rider = Rider(smoothing=0).arm()  # it is left at 0.2 of the reach, and entered at 0.14
+    assert [rider.frame(head) != NEUTRAL for head in (0.18, 0.22, 0.18, 0.15, 0.13, 0.18)] == [0, 1, 1, 1, 0, 0]
 
 
-def test_a_small_sideways_error_still_drives_straight():
-    assert joystick()[1](325, 220) == Steer(0, 1)
-
-
-@pytest.mark.parametrize("mirrored", [False, True])
-def test_the_zone_is_where_steering_begins_and_tremor_widens_it(mirrored):
-    stick, at = joystick(replace(PROFILE, tremor=0.04), mirrored)
-    zone = stick.zone
-    assert (zone.top, zone.bottom) == (234, 246)
-    for edge, outwards in ((zone.left, -0.1), (zone.right, 0.1)):
-        assert at(320, 240) == at(edge - outwards, 240) == NEUTRAL != at(edge + outwards, 240)
+def test_a_dip_fades_a_turn_to_nothing():
+    rider = Rider(smoothing=0).arm()
+    assert [rider.frame(1 - dip * 1j).x for dip in (0.1, 0.35, 0.55)] == pytest.approx([1, 0.5, 0], abs=0.02)
 
 
 @pytest.mark.parametrize("rate", [15, 30, 120])

@@ -4,6 +4,7 @@ import itertools
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,12 +14,22 @@ from edge.frame import Frame
 from edge.settings.loader import Settings
 from edge.sources.base import Capture, Source
 from edge.sources.scene import Person, Scene
-from edge.steering.profile import Profile, save_profile
+from edge.steering.calibration import Calibration
+from edge.steering.feel import Feel
+from edge.steering.profile import Profiles
+from edge.steering.profile_file import save_profiles
 
 SKINTRACK = str(Path(sys.executable).with_name("skintrack"))
-PROFILE = Profile("drawn", x=80, y=60, size=40, tremor=0.01, left=0.5, right=0.5, up=0.4, down=0.4)
+CALIBRATION = Calibration.by_lean(80, 60, 40, left=0.5, right=0.5, up=0.4, down=0.4, tremor=0.01, view="drawn")
+DIRECT = Feel(speed=1, turn_speed=1, curve=0, ramp=0)
+LEANING = Profiles().changed(None, signal="lean")
 MAX_MOVE = 5  # pixels that the head moves in a frame: an eighth of its width, which is brisk
 _SCENE = Scene(160, 120, noise=0)
+
+
+def store(path, calibration=CALIBRATION):
+    """One leaning profile that answers the head directly."""
+    save_profiles(Profiles.of(calibration).changed(None, feel=DIRECT) if calibration else LEANING, path)
 
 
 def picture(x, y=60, seed=0):
@@ -77,9 +88,9 @@ class Wires:
 class Bench:
     """The real loop on a calibrated `DrawnCamera`, stepped by hand. Its timestamps run ahead of the clock."""
 
-    def __init__(self, folder, profile=PROFILE, **tables):
-        if profile:
-            save_profile(profile, folder / "calibration.json")
+    def __init__(self, folder, calibration=CALIBRATION, **tables):
+        if not (folder / "calibration.json").exists():
+            store(folder / "calibration.json", calibration)
         self.source, self.wires = DrawnCamera(), Wires()
         self.loop = Loop(Settings(**tables), self.source, folder)
         self.handle, self.now = self.loop.handle, time.monotonic() + 3600
@@ -96,10 +107,18 @@ class Bench:
     def arm(self):
         self.show(seconds=1.2)
         self.wires.down = True
-        self.show(seconds=0.1)
+        self.show(seconds=0.13)
         self.wires.down = False
-        assert self.show().armed
+        assert self.show(seconds=0.1).armed
         return self
+
+    def change(self, change):
+        """Make a change as the page would, from another thread, while the loop runs."""
+        with ThreadPoolExecutor() as pool:
+            changing = pool.submit(self.handle.change, change)
+            while not changing.done():
+                self.show()
+            return changing.result()
 
     def follow_prompts(self):
         places = {"neutral": (84, 60), "left": (68, 60), "right": (100, 60), "up": (84, 48), "down": (84, 72)}

@@ -17,7 +17,8 @@ import edge
 from edge.client import Client
 from edge.sources.scene import Scene
 from edge.sources.scene.demo import RATE, USER
-from edge.steering.profile import Profile, save_profile
+from edge.steering.calibration import Calibration
+from edge.steering.profile_file import save_calibration
 from tests.support import faulty_daemon as camera
 from tests.support.header import Header, pin_process
 from tests.support.mosquitto import Broker, wait_for
@@ -69,7 +70,7 @@ class Rig(ExitStack):
         self._duty = pwm_folder(folder / "pwmchip0") / "pwm0/duty_cycle"
         self.settings = folder / "settings.toml"
         self.settings.write_text(SETTINGS.format(folder=folder, url=self.broker.url, port=os.ttyname(near)))
-        save_profile(_calibration(), folder / "profile.json")
+        save_calibration(_calibration(), folder / "profile.json")
         self._start()
         self.callback(self._end)
 
@@ -143,11 +144,11 @@ class Rig(ExitStack):
         return stops
 
 
-def _calibration() -> Profile:
+def _calibration() -> Calibration:
     scene, tracker = Scene(), edge.Tracker()
     face = [tracker.update(scene.frame(USER), frame / RATE) for frame in range(RATE)][-1].face
     assert face, "the tracker does not find the drawn user"
-    return Profile(camera.VIEW, face.x, face.y, face.size, 0.002, *[camera.REACH] * 4)
+    return Calibration.by_lean(face.x, face.y, face.size, *(camera.REACH,) * 4, tremor=0.002, view=camera.VIEW)
 
 
 class Fault(NamedTuple):

@@ -20,7 +20,7 @@ FACE = Face(160, 120, 80, 1)
 SAMPLE = Sample(
     1, "boot", 0, 1000.0, 320, 240, "locked", True, None, FACE, (Blob(1, 160, 120, 9, (120, 70, 80, 99), 0),)
 )
-REPORT = Report("armed", zone=Zone(160, 120, 150, 110, 170, 130))
+REPORT = Report("driving", zone=Zone(160, 120, 150, 110, 170, 130))
 
 
 def lost(reason, state="searching"):

@@ -158,7 +158,7 @@ def test_stop_is_first_for_a_switch_works_every_way_and_is_always_in_sight(visit
     button(page, "Stop").hover()
     page.mouse.down()
     wait_for(lambda: puppet.commands == ["disarm"] * 4)
-    puppet.set(stops=(Stop(900, "covered", False),) * 10)
+    puppet.set(stops=(Stop(900, "covered", "driving"),) * 10)
     expect(page.locator("#stops dt")).to_have_text(["1 min ago"] * 10)
     for width, height in SIZES.values():
         page.set_viewport_size({"width": width, "height": height})

@@ -49,7 +49,7 @@ def test_an_update_has_the_status_and_a_picture_with_its_mask(puppet):
     puppet.mask[10, 20:23] = 1
     with viewer(puppet.url) as connection:
         message = update(connection)
-    assert message["status"]["steering"]["mode"] == "armed"
+    assert message["status"]["steering"]["mode"] == "driving"
     assert Image.open(io.BytesIO(base64.b64decode(message["preview"]["jpeg"]))).size == (320, 240)
     bits = np.frombuffer(base64.b64decode(message["preview"]["mask"]["bits"]), np.uint8)
     assert np.array_equal(np.unpackbits(bits).reshape(60, 80), puppet.mask)

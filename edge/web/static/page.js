@@ -114,7 +114,7 @@ function show({ status: latest, preview }) {
     write("stopping", "");
     write("result", "Stopped.");
     outcome = steering.outcome?.message;
-  } else if (mode === "armed") write("result", "");
+  } else if (mode === "driving") write("result", "");
 
   if (preview) {
     draw(element("picture"), preview, status.mirrored);
@@ -136,7 +136,7 @@ function show({ status: latest, preview }) {
   if (mode === "calibrating") offer("calibrate", "Cancel calibration", "disarm");
   else offer("calibrate", "Calibrate", "calibrate");
   if (mode === "practice") offer("practice", "End practice", "disarm");
-  else offer("practice", "Practice", steering.zone && mode !== "calibrating" && "practice");
+  else offer("practice", "Practice", mode !== "uncalibrated" && mode !== "calibrating" && "practice");
   if (recording && !recording.ended) offer("record", "End recording", "end recording");
   else offer("record", "Record", "record");
   write("recording", recording ? words.recording(recording) : "");

@@ -5,7 +5,8 @@ const STUCK = 1; // seconds without a sample
 export const MODES = {
   uncalibrated: "Not calibrated",
   disarmed: "Disarmed",
-  armed: "Armed",
+  paused: "Paused",
+  driving: "Armed",
   practice: "Practice",
   calibrating: "Calibrating",
 };
@@ -40,7 +41,7 @@ export function describe(status, hints) {
   if (isStuck(status)) return ["skintrack is not responding", "It has stopped making samples. Do not drive."];
   if (!sample) return ["Starting", ""];
   if (sample.valid && steering.progress) {
-    return [`Step ${STEPS.indexOf(steering.progress.step) + 1} of ${STEPS.length}`, steering.progress.prompt];
+    return [`Step ${STEPS.indexOf(steering.progress.step) + 1} of ${steering.progress.steps}`, steering.progress.prompt];
   }
   if (sample.valid) return ["Following the face", `${steering.advice || "The head is steering."} ${aiming}`.trim()];
   if (sample.state === "lost" && sample.reason === "no face") {
@@ -72,7 +73,7 @@ export function stops({ stops, sample }) {
     seconds < 60 ? `${Math.max(0, Math.floor(seconds))} s` : seconds < 3600 ? `${Math.floor(seconds / 60)} min` : `${Math.floor(seconds / 3600)} h`;
   const rows = stops.map((stop) => [
     `${ago(sample.time - stop.time)} ago`,
-    `${stop.disarmed ? "Disarmed" : "Paused"}: ${stop.reason}`,
+    `${{ disarmed: "Disarmed", paused: "Paused", driving: "Interrupted" }[stop.mode]}: ${stop.reason}`,
   ]);
   return rows.length ? rows : [["None", "since skintrack started"]];
 }
