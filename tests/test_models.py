@@ -6,7 +6,7 @@ from edge import SkintrackError, Tracker
 from edge.models import BUILT_IN, read_model, write_model
 from edge.settings.tracking import TrackingSettings
 
-NEEDED = ["face-track.onnx", "face-confirm.onnx", "uagm.json", "skin-table.bin", "zhang-valleys.onnx"]
+NEEDED = ["face-finder.onnx", "face-reader.onnx", "uagm.json", "skin-table.bin", "zhang-valleys.onnx"]
 
 
 @pytest.fixture
@@ -28,6 +28,6 @@ def test_a_bad_model_file_is_refused_by_name(folder, name, fault):
 
 
 def test_one_network_in_the_place_of_another_is_refused(folder):
-    write_model("face-track.onnx", folder, read_model("face-confirm.onnx"))
-    with pytest.raises(SkintrackError, match=r"face-track\.onnx does not fit"):
+    write_model("face-finder.onnx", folder, read_model("face-reader.onnx"))
+    with pytest.raises(SkintrackError, match=r"face-finder\.onnx does not fit"):
         Tracker(TrackingSettings(models=str(folder)))

@@ -1,5 +1,6 @@
 """Writes a clip that shows what the tracker saw."""
 
+import math
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
@@ -15,6 +16,7 @@ from edge.sample import Sample
 
 SKIN = (0, 220, 255)
 BLOB = (255, 255, 255)
+NOSE = (255, 230, 0)
 FACE = (80, 255, 120)
 _MAX_SIDE = 1920
 _TICK = Fraction(1, 90000)
@@ -73,7 +75,7 @@ class Annotator:
 
 
 def draw(picture: Image.Image, mask: Pixels | None, sample: Sample) -> None:
-    """Tint the skin, box the blobs, ring the face and write the state."""
+    """Tint the skin, box the blobs, ring the face, show where it points and write the state."""
     scale = picture.width / max(sample.width, 1)
     line = max(1, round(min(picture.size) / 240))
     font = ImageFont.load_default(max(10, 9 * line))
@@ -87,6 +89,21 @@ def draw(picture: Image.Image, mask: Pixels | None, sample: Sample) -> None:
     if face := sample.face:
         x, y, radius = face.x * scale, face.y * scale, face.size * scale / 2
         pen.ellipse((x - radius, y - 1.3 * radius, x + radius, y + 1.3 * radius), outline=FACE, width=line)
+        if face.yaw is not None and face.pitch is not None:
+            nose = (
+                x + 2 * radius * math.sin(math.radians(face.yaw)),
+                y - 2 * radius * math.sin(math.radians(face.pitch)),
+            )
+            pen.line((x, y, *nose), NOSE, 2 * line)
+            pen.text(
+                (x, y - 1.3 * radius),
+                f"yaw {face.yaw:+.0f}  pitch {face.pitch:+.0f}",
+                NOSE,
+                font,
+                "md",
+                stroke_width=1,
+                stroke_fill="black",
+            )
         pen.line((x - 5 * line, y, x + 5 * line, y), FACE, line)
         pen.line((x, y - 5 * line, x, y + 5 * line), FACE, line)
     words = f"{sample.seq}  {sample.state}: {f'track {face.track}' if face else sample.reason}"

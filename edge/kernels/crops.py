@@ -1,4 +1,4 @@
-"""The face check's input: square crops of log luma, turned upright and scaled to a standard contrast."""
+"""The face networks' input: square crops of log luma, turned upright and scaled to a standard contrast."""
 
 import ctypes
 from collections.abc import Sequence
@@ -6,14 +6,12 @@ from struct import Struct
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edge.errors import InputError
 from edge.frame import Frame, Pixels
 from edge.kernels.library import address, kernel
 from edge.kernels.sizes import MAX_SIDE, TEMPLATE_SIDE
 
-SPAN = 1.7  # face widths across a crop
 TEMPLATE_SPAN = 1.275  # face widths across a template: the face, and little of the room
 
 _cut_crops = kernel("crops", "cut_crops", 5)
@@ -29,15 +27,13 @@ class FaceBox(NamedTuple):
     across: complex  # from the left cheek to the right: its length is the width, its angle the clockwise tilt
 
 
-#: A box; the correlation over the face there, -1 to 1; and the residual, which is the median difference in levels
-#: once motion and light are allowed for.
-Match = tuple[FaceBox, float, float]
-
-
 class Crops:
-    """Room for `count` crops, `side` pixels square. In each, 128 is the mean of the middle and 32 its deviation."""
+    """Room for `count` crops, `side` pixels and `span` face widths square.
 
-    def __init__(self, count: int, side: int, span: float = SPAN) -> None:
+    In each, 128 is the mean of the middle and 32 its deviation.
+    """
+
+    def __init__(self, count: int, side: int, span: float) -> None:
         if not 4 <= side <= MAX_SIDE:
             raise InputError(f"a crop is 4 to {MAX_SIDE} pixels wide, not {side}")
         self._count, self._side, self._span = count, side, span
@@ -60,25 +56,20 @@ class Crops:
 
 
 class Template(Crops):
-    """A face as it looked in one frame, to be found again in others."""
+    """A face as it looked when `cut` was last called, to be found again in other frames."""
 
-    def __init__(self, frame: Frame, box: FaceBox) -> None:
+    def __init__(self) -> None:
         super().__init__(1, TEMPLATE_SIDE, TEMPLATE_SPAN)
-        self.cut(frame, (box,))
         self._window = (ctypes.c_double * 5)()
 
-    def find(self, frame: Frame, centre: complex, across: complex) -> Match:
-        """The best match near this box."""
+    def find(self, frame: Frame, centre: complex, across: complex) -> tuple[complex, complex, float, float]:
+        """The best match near this box.
+
+        Returns its centre and across; the correlation over the face there, -1 to 1; and the median difference in
+        levels, once motion and light are allowed for.
+        """
         across *= TEMPLATE_SPAN
         _WINDOW.pack_into(self._window, 0, centre.real, centre.imag, across.real, across.imag)
-        correlation = _align(frame.layout, self._address, self._window)
+        correlation = _align(frame.layout, self._address, self._window) / 65536
         x, y, right, down, residual = _MATCH.unpack(self._window)
-        return FaceBox(complex(x, y), complex(right, down) / TEMPLATE_SPAN), correlation / 65536, residual
-
-
-def cut_crops(frame: Frame, boxes: NDArray[np.float64], side: int) -> Pixels:
-    """Crops (n, 1, side, side) for boxes (n, 4): x, y and face width in pixels, and clockwise tilt in radians."""
-    x, y, width, tilt = boxes.T
-    crops = Crops(len(boxes), side)
-    crops.cut(frame, list(map(FaceBox, (x + 1j * y).tolist(), (width * np.exp(1j * tilt)).tolist())))
-    return crops.pixels
+        return complex(x, y), complex(right, down) / TEMPLATE_SPAN, correlation, residual

@@ -1,69 +1,69 @@
-"""The user's skin: a colour model that is fitted to, and learns from, confirmed faces only."""
+"""The user's skin: Bergasa's model, fitted to and learning from verified faces only."""
 
+import math
+
+from edge.frame import Frame
+from edge.kernels.blobs import Blobs
 from edge.kernels.crops import FaceBox
+from edge.kernels.grid import Grid
+from edge.kernels.oval import Oval
 from edge.skin import uagm
 from edge.skin.prior import Prior
-from edge.tracking.workspace import Workspace
 
 MIN_SHARE = 0.2  # of the face that must be skin. A mask and glasses leave little.
-LEARN_EVERY = 30  # frames, while the light is steady
-SLIPPING = 0.93  # of the share that the model covered when it last learnt; below this it learns at once
-FAILED = 0.6  # of that share; below this it is fitted afresh
+LEARN_EVERY_S = 0.5
+FAILED = 0.6  # of the share that the model covered when it last learnt; below this it is fitted afresh
+REFIT_EVERY_S = 2.0  # while the light gives the face no skin colour
 MAIN_COLOUR = 0.5  # a face is mostly skin, so under a coloured lamp a small class nearer the prototype is not it
-GREY = 0.012  # in rg: skin this near to grey may be a picture with no colour
+GREY = 0.012  # in rg: a model this near to grey is of a picture with no colour
 
 
 class FaceSkin:
-    def __init__(self, prior: Prior) -> None:
-        self._prior = prior
+    """`model` is None while the face shows no skin colour."""
+
+    def __init__(self, grid: Grid, prior: Prior) -> None:
+        self._grid, self._prior, self._blobs, self._oval = grid, prior, Blobs(grid), Oval(grid)
         self.model: uagm.SkinModel | None = None
-        self._share, self._wait = 0.0, 0
+        self._share, self._due = 0.0, -math.inf
 
-    def centroid(self, workspace: Workspace, face: FaceBox) -> complex | None:
-        """Mark the frame's skin and adapt to it. Returns that of the face in widths from its centre, if it has skin."""
-        share, offset = _clip(workspace, self.model, face)
-        if share < MIN_SHARE or share < FAILED * self._share:
-            model = self._fit(workspace, face)
-            share, offset = _clip(workspace, model, face)
-            if share < MIN_SHARE:
-                return None
-            self.model, self._share, self._wait = model, share, 0
-        self._wait -= 1
-        if self.model and (self._wait < 0 or share < SLIPPING * self._share):
-            self.model.learn(workspace.grid, workspace.oval.clipped)
-            self._share, self._wait = self._share + (share - self._share) / 2, LEARN_EVERY - 1
-        return offset
-
-    def mark(self, workspace: Workspace) -> None:
-        """Mark the frame's skin, and learn nothing."""
-        _mark(workspace, self.model)
-
-    @property
-    def grey(self) -> bool:
-        gaussian = self.model and self.model.gaussian
-        return bool(gaussian and abs(gaussian.r - 1 / 3) + abs(gaussian.g - 1 / 3) < GREY)
-
-    def _fit(self, workspace: Workspace, face: FaceBox) -> uagm.SkinModel | None:
-        """UAGM from the start, within the face: at first, and after a step in white balance or exposure."""
-        grid, oval = workspace.grid, workspace.oval
+    def fit(self, frame: Frame, time: float, face: FaceBox) -> complex:
+        """UAGM from the start, within the face. Returns its skin's centroid in widths from the centre, or 0."""
+        grid, oval = self._grid, self._oval
+        grid.read(frame)
         grid.mask.fill(1)
         oval.clip(face)
         model = uagm.initial_model(grid, oval.clipped, self._prior, MAIN_COLOUR)
         for _ in range(uagm.FITTING_ROUNDS):
             if model:
-                _clip(workspace, model, face)
+                self._clip(model, face)
                 model = model.refitted(grid, oval.clipped)
-        return model
+        self._share, offset = self._clip(model, face) if model and not _is_grey(model) else (0.0, 0j)
+        self.model = model if self._share >= MIN_SHARE else None
+        self._due = time + (LEARN_EVERY_S if self.model else REFIT_EVERY_S)
+        return offset if self.model else 0j
+
+    def adapt(self, frame: Frame, time: float, face: FaceBox) -> bool:
+        """If it is time to, learn from this frame, or start again after a step in white balance or exposure.
+
+        Returns whether it did, and so has read the frame into the grid.
+        """
+        if time < self._due:
+            return False
+        if self.model:
+            self._grid.read(frame)
+            share, _ = self._clip(self.model, face)
+            if share >= max(MIN_SHARE, FAILED * self._share):
+                self.model.learn(self._grid, self._oval.clipped)
+                self._share, self._due = (self._share + share) / 2, time + LEARN_EVERY_S
+                return True
+        self.fit(frame, time, face)
+        return True
+
+    def _clip(self, model: uagm.SkinModel, face: FaceBox) -> tuple[float, complex]:
+        model.mark(self._grid)
+        self._blobs.despeckle()
+        return self._oval.clip(face)
 
 
-def _mark(workspace: Workspace, model: uagm.SkinModel | None) -> None:
-    if model:
-        model.mark(workspace.grid)
-        workspace.blobs.despeckle()
-    else:
-        workspace.grid.mask.fill(0)
-
-
-def _clip(workspace: Workspace, model: uagm.SkinModel | None, face: FaceBox) -> tuple[float, complex]:
-    _mark(workspace, model)
-    return workspace.oval.clip(face)
+def _is_grey(model: uagm.SkinModel) -> bool:
+    return abs(model.gaussian.r - 1 / 3) + abs(model.gaussian.g - 1 / 3) < GREY

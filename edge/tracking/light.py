@@ -3,8 +3,6 @@
 import numpy as np
 
 from edge.frame import Pixels
-from edge.kernels.crops import FaceBox
-from edge.kernels.grid import Grid
 from edge.sample import Reason
 
 DARK = 16  # level that a tenth of the cells must reach in some channel; a dark face in a dim room does
@@ -23,10 +21,3 @@ def light_fault(rgb: Pixels) -> Reason | None:
     if np.count_nonzero(brightest - dimmest > GREY) * 100 < cells:
         return "no colour"
     return None
-
-
-def light_fault_at(grid: Grid, face: FaceBox) -> Reason | None:
-    """What is wrong where a face was. Grey is no fault there: it may be the wall behind an empty seat."""
-    x, y, reach = (int(value / grid.step) for value in (face.centre.real, face.centre.imag, 0.3 * abs(face.across)))
-    fault = light_fault(grid.rgb[:, max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1])
-    return None if fault == "no colour" else fault

@@ -1,120 +1,175 @@
-"""Holds the user's face and no other: searching, locked and lost."""
+"""Holds the user's face and no other, as a state machine.
+
+searching ── a candidate is confirmed ──▶ locked, under a new track
+locked ───── the face is not verified ──▶ lost
+locked ───── a rival is confirmed ──────▶ locked, under a new track
+lost ─────── the user is recognised ────▶ locked
+lost ─────── a rival is confirmed ──────▶ locked, under a new track
+lost ─────── `forget_after` passes ─────▶ searching
+"""
+
+import math
+from collections.abc import Callable
 
 from edge.frame import Frame
 from edge.kernels.crops import FaceBox
-from edge.sample import Face, Reason, State
+from edge.kernels.grid import Grid
+from edge.sample import Reason, State
 from edge.skin.prior import Prior
-from edge.skin.uagm import SkinModel
 from edge.skin.zhang import Zhang
-from edge.tracking.face_check import CONFIRMED, RETURNING, FaceCheck
-from edge.tracking.face_track import FaceTrack
-from edge.tracking.light import light_fault, light_fault_at
-from edge.tracking.search import seat_score
-from edge.tracking.seat import MAX_GAP_S
-from edge.tracking.workspace import Workspace
+from edge.tracking.absence import loss_reason, picture_fault
+from edge.tracking.face_skin import FaceSkin
+from edge.tracking.face_track import CLEAR, FaceTrack
+from edge.tracking.networks import FaceNetworks, Reading
+from edge.tracking.search import SLACK_S, FaceSearch, beside
+from edge.tracking.seat import Seat, rank
+from edge.tracking.user import User
 
-WINDOWS_PER_FRAME = 16
-PROPOSAL_CEILING = 100  # see `Zhang.mask`
-FRAMES_TO_LOCK = 4
-FRAMES_TO_RETURN = 3  # after more than a brief loss
+CELLS_ACROSS = 80  # colour need only be coarse here, as the face's luma gives the fine position
+TRIAL_S = 0.1  # for which a candidate must be read in every frame
+RIVAL_TRIAL_S = 0.3  # and one that would take the lock from another
+LOCKABLE = 3.5  # the mean confidence over a trial
+WORTH_A_TRIAL = 0.1  # of similarity by which one reading may fall short of the user's. Any less alike is a stranger.
+BETTER = 1.1  # times a candidate's rank, at which another face takes its place on trial
 
 
 class FaceLock:
-    """Decides in each frame whether the user's face is there. Any doubt makes that same frame invalid."""
+    """Decides in each frame of one size whether the user's face is there. Any doubt makes that same frame invalid."""
 
-    CELLS_ACROSS = 80  # colour need only be coarse here, as the face's luma gives the fine position
-
-    def __init__(self, check: FaceCheck, zhang: Zhang, prior: Prior, forget_after: float) -> None:
-        self._check, self._zhang, self._prior, self._forget_after = check, zhang, prior, forget_after
+    def __init__(
+        self, size: tuple[int, int], networks: FaceNetworks, zhang: Zhang, prior: Prior, new_track: Callable[[], int]
+    ) -> None:
+        step = -(-max(size) // CELLS_ACROSS)
+        step += step % 2 if step > 1 else 0  # an even step falls on chroma samples
+        self._grid = grid = Grid(*size, min(step, *size))
+        self._networks, self._search, self._new_track = networks, FaceSearch(grid, zhang, networks), new_track
+        self.skin = FaceSkin(grid, prior)
         self.state: State = "searching"
-        self._user: FaceTrack | None = None
+        self.user: User | None = None
+        #: Why the state is not locked, and the clockwise degrees that would turn a face upright.
+        self.reason: Reason = "no face"
+        self.upright_turn = 0
         self._candidate: FaceTrack | None = None
-        self._track = 0
+        self._steps = {"searching": self._searching, "locked": self._locked, "lost": self._lost}
+        self._time = -math.inf
 
-    def update(self, frame: Frame, workspace: Workspace, time: float) -> Face | Reason:
-        """Leaves the frame's skin in the workspace's mask."""
-        if self._user and not -MAX_GAP_S <= time - self._user.seat.last_time <= self._forget_after:
-            self.forget()
-        user = self._user
-        if user is None:
-            user = self._search(frame, workspace, time)
-        elif not (self.state == "locked" and user.follow(frame, workspace, time, self._check)):
-            user = self._take_back(user, frame, workspace, time)
-        if user:
-            self.state = "locked"
-            return user.face(self._track)
-        self.state = "lost" if self._user else "searching"
-        return self._reason(frame, workspace)
-
-    @property
-    def seen(self) -> tuple[FaceBox | None, SkinModel | None]:
-        """The user's face and its skin, if the last frame confirmed it."""
-        user = self._user
-        return (user.box, user.skin.model) if user and self.state == "locked" else (None, None)
+    def update(self, frame: Frame, time: float, seat: Seat | None) -> None:
+        """`time` must increase."""
+        if self._time == -math.inf:
+            self._search.begin(time)
+        self._time, self._seat = time, seat
+        self.state = self._steps[self.state](frame, time)
+        if self.state == "locked" and self.user and self.skin.adapt(frame, time, self.user.face.box):
+            self.user.remember_picture(time)
 
     def interrupt(self) -> None:
         """A frame is missing."""
-        self.state, self._candidate = "lost" if self._user else "searching", None
+        if self.state == "locked":
+            self._lose()
+        self.state, self._candidate = "lost" if self.user else "searching", None
 
     def forget(self) -> None:
-        self._user = None
-        self.interrupt()
+        self.state, self.user, self._candidate, self._time = "searching", None, None, -math.inf
 
-    def _search(self, frame: Frame, workspace: Workspace, time: float) -> FaceTrack | None:
-        def rank(box: FaceBox) -> float:
-            return seat_score(box, frame.width, frame.height)
+    def _searching(self, frame: Frame, time: float) -> State:
+        candidate = self._follow_candidate(frame, time)
+        for reading in self._round(frame, time):
+            if candidate is None or self._merit(reading.box, frame) > BETTER * self._merit(candidate.box, frame):
+                candidate = self._candidate = FaceTrack(frame, time, reading, self._networks)
+        if candidate and _confirmed(candidate, TRIAL_S):
+            return self._lock(frame, time, candidate)
+        return "searching"
 
-        self._zhang.mask(workspace.grid, PROPOSAL_CEILING)
-        windows = workspace.windows.next(workspace.grid.mask, WINDOWS_PER_FRAME)
-        candidate = self._continue_candidate(frame, workspace, time)
-        for box in self._check.faces(frame, windows, CONFIRMED, known=candidate.box if candidate else None):
-            if candidate is None or rank(box) > 1.02 * rank(candidate.box):
-                candidate = self._begin_candidate(frame, workspace, box, time) or candidate
+    def _locked(self, frame: Frame, time: float) -> State:
+        user = self.user
+        assert user
+        if not user.face.follow(frame, time):
+            self._lose()
+            self._explain(frame, time)
+            return "lost"
+        if self._candidate:
+            rival = self._follow_candidate(frame, time)
+            if rival and not user.yields_to(rival.box, self._seat):
+                self._candidate = None
+            elif rival and _confirmed(rival, RIVAL_TRIAL_S):
+                return self._lock(frame, time, rival)
+        elif self._search.rivals_due(time, wary := user.face.is_wary(time)):
+            user.judge(self._seat)
+            likely = (beside(user.face.box) if wary else []) + ([] if user.seated else self._seat_box())
+            for reading in self._search.rivals(frame, time, user.rival_rank, likely, user.face.box):
+                user.see_bystander(reading.box, reading.looks, time)
+                if user.yields_to(reading.box, self._seat):
+                    self._candidate = FaceTrack(frame, time, reading, self._networks)
+        return "locked"
+
+    def _lost(self, frame: Frame, time: float) -> State:
+        user = self.user
+        assert user
+        if user.face.look_again(frame, time):
+            return self._take_back()
+        candidate, best = self._follow_candidate(frame, time), -math.inf
+        for reading in self._round(frame, time):
+            evidence = user.recognition(reading.box, reading.looks, time)
+            wanted = evidence > -WORTH_A_TRIAL or user.yields_to(reading.box, self._seat)
+            if wanted and evidence > (best if best > -math.inf or not candidate else self._evidence(user, candidate)):
+                candidate, best = FaceTrack(frame, time, reading, self._networks), evidence
+            elif evidence < -WORTH_A_TRIAL and reading.hidden < CLEAR:
+                user.face.appearance.see_stranger(reading.looks)
         self._candidate = candidate
-        if candidate is None or candidate.frames < FRAMES_TO_LOCK:
-            return None
-        self._user, self._candidate = candidate, None
-        self._track += 1
-        return candidate
+        if candidate and _confirmed(candidate, TRIAL_S):
+            if self._evidence(user, candidate) >= 0:
+                user.face.resume(candidate)
+                return self._take_back()
+            if not user.yields_to(candidate.box, self._seat):
+                self._candidate = None
+            elif _confirmed(candidate, RIVAL_TRIAL_S):
+                return self._lock(frame, time, candidate)
+        return "lost"
 
-    def _take_back(self, user: FaceTrack, frame: Frame, workspace: Workspace, time: float) -> FaceTrack | None:
-        seat = user.seat
-        threshold, frames = (RETURNING, 1) if seat.just_left(time) else (CONFIRMED, FRAMES_TO_RETURN)
-        candidate = self._continue_candidate(frame, workspace, time)
-        if candidate is None or not seat.admits(candidate.box, time):
-            admitted = (
-                box for box in self._check.faces(frame, seat.windows(time), threshold) if seat.admits(box, time)
-            )
-            box = next(admitted, None)
-            candidate = self._begin_candidate(frame, workspace, box, time) if box else None
-        self._candidate = candidate
-        if candidate and candidate.frames >= frames:
-            user.resume(frame, time, candidate)
+    def _evidence(self, user: User, candidate: FaceTrack) -> float:
+        return user.recognition(candidate.box, candidate.appearance.recent, candidate.began)
+
+    def _take_back(self) -> State:
+        self._candidate, self.upright_turn = None, 0
+        return "locked"
+
+    def _lock(self, frame: Frame, time: float, face: FaceTrack) -> State:
+        self.user = User(face, self._new_track(), self.skin.fit(frame, time, face.box), self._grid)
+        self.user.judge(self._seat)
+        return self._take_back()
+
+    def _lose(self) -> None:
+        self._search.begin(self._time)
+        self._candidate = None
+
+    def _follow_candidate(self, frame: Frame, time: float) -> FaceTrack | None:
+        candidate = self._candidate
+        if candidate and not (candidate.follow(frame, time, read=True) and candidate.mean_confidence > LOCKABLE - 1):
             self._candidate = None
-            return user
-        user.skin.mark(workspace)
-        return None
+        return self._candidate
 
-    def _begin_candidate(self, frame: Frame, workspace: Workspace, box: FaceBox, time: float) -> FaceTrack | None:
-        candidate = FaceTrack(frame, box, time, self._prior)
-        return candidate if candidate.accept(workspace, time) else None
+    def _round(self, frame: Frame, time: float) -> list[Reading]:
+        """The faces that a round of the search finds, if one is due."""
+        if not self._search.due(time):
+            return []
+        self._explain(frame, time)
+        likely = self._seat_box() + (self.user.likely_places(time) if self.user else [])
+        return self._search.faces(frame, time, likely, [self._candidate.box] if self._candidate else [])
 
-    def _continue_candidate(self, frame: Frame, workspace: Workspace, time: float) -> FaceTrack | None:
-        """A candidate must pass the strict check in every frame."""
-        candidate, check = self._candidate, self._check
-        if (
-            candidate
-            and candidate.follow(frame, workspace, time, check)
-            and check.confirmed(frame, candidate.box, CONFIRMED)
-        ):
-            return candidate
-        return None
+    def _explain(self, frame: Frame, time: float) -> None:
+        grid = self._grid
+        grid.read(frame)
+        unfit, self.upright_turn = self._search.unfit_face(time) or (None, 0)
+        lost = loss_reason(grid, self.user.picture, self.user.face) if self.user else "no face"
+        self.reason = unfit or picture_fault(grid) or lost
 
-    def _reason(self, frame: Frame, workspace: Workspace) -> Reason:
-        fault = light_fault(workspace.grid.rgb[:, ::2, ::2])
-        if fault or not self._user:
-            return fault or "no face"
-        last = self._user.seat.last
-        return light_fault_at(workspace.grid, last) or (
-            "covered" if self._check.check(frame, last).covered > 0 else "no face"
-        )
+    def _seat_box(self) -> list[FaceBox]:
+        return [self._seat.box] if self._seat else []
+
+    def _merit(self, box: FaceBox, frame: Frame) -> float:
+        """A face at the calibrated seat comes before any other."""
+        return rank(box, frame.width, frame.height) + (10 if self._seat and self._seat.holds(box) else 0)
+
+
+def _confirmed(candidate: FaceTrack, trial: float) -> bool:
+    return candidate.seen - candidate.began >= trial - SLACK_S and candidate.mean_confidence >= LOCKABLE

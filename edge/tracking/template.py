@@ -1,134 +1,142 @@
-"""Follows one face from frame to frame: its own picture gives the motion, and the network keeps that honest."""
+"""Follows one face from frame to frame: its own picture gives the motion, and the reader keeps that honest.
+
+The reader's answer wanders by 1% of a face and a degree. Matching a keyframe is ten times steadier and far cheaper, but
+tells only what has changed since, and a chain of keyframes would drift. So every frame is aligned. One that differs
+from the last that was read is read too, verified by `FaceTrack`, and fused. Only such a frame becomes a keyframe.
+"""
+
+import cmath
 
 from edge.frame import Frame
 from edge.kernels.crops import FaceBox, Template
-from edge.tracking.face_check import AGREED, CONFIRMED, LIKELY, FaceCheck, apart
+from edge.tracking.networks import Reading
 
-MIN_CORRELATION = 0.6  # correlation below which a template cannot be followed
-# Residuals are in levels of the crop.
-UNCHANGED_RESIDUAL = 3.0  # up to this the template alone places the face
-CHANGED_RESIDUAL = 7.0  # from this the network alone does; in between they are blended
-MAX_HOME_RESIDUAL = 5.6  # the first template is used again once it matches this well
-# Face widths by which the network may err. A smooth face turns with little residual, so a larger correction is
-# applied anyway, and in full at twice this.
-NOISE = 0.022
-ALPHA = 0.35  # the share of the network's correction that one frame takes in
-MIN_ALPHA = 0.15
-# The network is skipped while each frame matches the template as well as the last one that it saw.
-MAX_SKIPPED = 7  # frames in a row
-MIN_SKIP_CORRELATION = 0.85  # below this it is never skipped
-CORRELATION_SLACK = 0.04  # by which the correlation may have fallen
-RESIDUAL_SLACK = 0.75  # levels by which the residual may have moved
-MAX_UNSURE = 8  # faint detections in a row, after which the strict network has to agree
-MOMENTUM = 0.8
-HOME_EVERY = 5  # frames between tries of the first template
-HOME_FOR = 150  # frames away from it, after which the present one replaces it
+MIN_CORRELATION = 0.6  # below which a match is not followed
+MOMENTUM = 0.8  # of the last speed that is expected to last
+MAX_COAST_S = 0.1  # for which it is
 
+# The residual says how far the face's picture has changed, which a head that only slides or rolls does not do.
+MAX_NOISE = 2.5  # levels of it that may be put down to the camera
+NOISE_RISE = 0.5  # levels a second by which that estimate may grow
+RESIDUAL_JITTER = 0.5  # levels
+FULL_CHANGE = 1.0  # levels beyond those, at which all of a movement is put down to turning
+MAX_RESIDUAL = 2.0  # levels above the noise, beyond which a new keyframe is cut
+MAX_SHIFT = 0.1  # face widths between the match and the face, likewise
 
-class Keyframe:
-    """A template, and how far the network usually differs from it while nothing has changed."""
+# A reading stands for a while, as long as each frame matches the keyframe just as the one that was read did.
+STANDS_S = 0.12
+STANDS_AT_REST_S = 0.28
+MOTION_SLACK = 0.025  # face widths
+TURN_SLACK = 0.01  # radians that the head would have turned at its last speed
+CORRELATION_SLACK = 0.03
+RESIDUAL_SLACK = 1.0  # levels
 
-    def __init__(self, frame: Frame, box: FaceBox) -> None:
-        self.template = Template(frame, box)
-        self.bias, self._frames = 0j, 0
-
-    def note(self, error: complex) -> None:
-        self._frames = min(self._frames + 1, 100)
-        self.bias += (error - self.bias) / self._frames
+# The two Kalman filters: how far off a reading is, and how far the estimate may have strayed since the last one.
+TURN_ERROR = 0.25  # of the reader's doubt; the rest is a constant for this face
+SHIFT_ERROR = 0.12  # face widths for each radian of doubt
+TURN_PER_MOTION = 4.0  # radians that a head turns while its face moves by a width
+SHIFT_PER_MOTION = 0.7  # of that motion by which the match, which lies on the surface, outruns the face's centre
+TURN_MOMENTUM = 0.5  # of that turn by which the estimate may be off
+TURN_DRIFT = 0.04  # radians in a second, at FULL_CHANGE
+SHIFT_DRIFT = 0.012  # face widths in a second, at FULL_CHANGE
+MIN_CHANGE = 0.03  # of those drifts, even at rest, so that no error stays for good
+MAX_CHANGE = 4.0  # times those drifts, as when nothing matches
 
 
 class TemplateTracker:
-    """The network's answer wanders by 1 or 2% of a face. Matching a template is ten times steadier, but only while
-    the face looks the same, and a chain of templates would drift.
+    """`box` and `turn` are the best estimates for the last frame aligned."""
 
-    So the first template is kept as home. While the face matches it, the network only confirms. As the face turns
-    away the network takes over, helped by passing templates, until home fits again. A head that comes back to where
-    it was therefore gives the point that it gave before.
-    """
-
-    box: FaceBox
-    _window: FaceBox  # where the template matches
-    _shift: complex  # from the window to the box, in face widths
+    _centre: complex  # where the keyframe matches
+    _across: complex
+    _shift: complex  # from there to the box
     _zoom: complex
-    _rest: int  # frames for which the network's detection may still stand
+    _read_centre: complex  # the match when the face was last read
+    _read_residual: float
+    _min_correlation: float
 
-    def __init__(self, frame: Frame, box: FaceBox) -> None:
-        self._home = Keyframe(frame, box)
-        self._use(self._home, box)
-        #: From 0 while the face looks as its template does, to 1 when it has changed too much to go by.
-        self.change = 0.0
-        self._velocity, self._away, self._unsure = 0j, 0, 0
-        self._error = self._stretch = 0j
-        self._min_correlation = self._residual = 0.0
+    def __init__(self, frame: Frame, reading: Reading) -> None:
+        self._template, self.box = Template(), reading.box
+        self._turn = reading.turn * _upright(reading.box)  # in the face's own axes, so that it rolls with the match
+        self._turn_variance = (TURN_ERROR * reading.doubt) ** 2
+        self._shift_variance = (SHIFT_ERROR * reading.doubt) ** 2
+        self._velocity, self._elapsed, self._unread = 0j, 0.0, 0.0
+        self._turn_speed, self._noise = 0.0, RESIDUAL_JITTER
+        self._cut(frame)
 
-    def follow(self, frame: Frame, check: FaceCheck) -> bool:
-        """Move to the face in this frame. False, with nothing moved, if there is any doubt."""
-        keyframe, home = self._keyframe, self._home
-        before, across = self._window
-        window, correlation, residual = keyframe.template.find(frame, before + MOMENTUM * self._velocity, across)
-        if correlation < MIN_CORRELATION:
-            return False
-        centre, across = window
-        change = (
-            0.0
-            if residual <= UNCHANGED_RESIDUAL
-            else min((residual - UNCHANGED_RESIDUAL) / (CHANGED_RESIDUAL - UNCHANGED_RESIDUAL), 1.0)
-        )
-        self._rest -= 1
-        if self._rest < 0 or correlation < self._min_correlation or abs(residual - self._residual) > RESIDUAL_SLACK:
-            detection = check.check(frame, window)
-            measured = detection.box
-            self._unsure = 0 if detection.face >= CONFIRMED else self._unsure + 1
-            if not detection.passes(LIKELY) or apart(measured, window) > AGREED or self._unsure > MAX_UNSURE:
-                self._rest = self._unsure = 0
-                return False
-            self._error, self._stretch = (measured.centre - centre) / across, measured.across / across - 1
-            self._rest = 0 if self._unsure else MAX_SKIPPED
-            self._min_correlation, self._residual = max(correlation - CORRELATION_SLACK, MIN_SKIP_CORRELATION), residual
-            if not change:
-                keyframe.note(self._error)
+    @property
+    def turn(self) -> complex:
+        """In the picture's axes."""
+        across = self.box.across
+        return self._turn * across / abs(across)
 
-        self.change = change
-        # A passing template is only as right as the network was when it was cut, so it never silences the network.
-        gain, alpha = (change, ALPHA) if keyframe is home else (1.0, max(ALPHA * change, MIN_ALPHA))
-        error = self._error - home.bias
-        if abs(error) > NOISE and (excess := abs(error) * min(residual / UNCHANGED_RESIDUAL, 1.0) / NOISE) > 1:
-            gain = max(gain, min(2 - 2 / excess, 1.0))
-        self._shift += alpha * (gain * error - self._shift)
-        self._zoom += alpha * (1 + gain * self._stretch - self._zoom)
-        self._velocity, self._window = centre - before, window
+    def align(self, frame: Frame, elapsed: float) -> bool:
+        """Move to where the keyframe matches, or else to where the face is expected. Returns whether to read it."""
+        before = self._centre
+        expected = before + self._velocity * MOMENTUM * min(elapsed, MAX_COAST_S)
+        centre, across, correlation, residual = self._template.find(frame, expected, self._across)
+        self.matched = correlation >= MIN_CORRELATION
+        if not self.matched:
+            centre, across, residual = expected, self._across, 255.0
+        self._centre, self._across, self._correlation, self._residual = centre, across, correlation, residual
+        self._velocity, self._elapsed, self._unread = (centre - before) / elapsed, elapsed, self._unread + elapsed
         self.box = FaceBox(centre + across * self._shift, across * self._zoom)
-
-        self._away = 0 if keyframe is home else self._away + 1
-        if self._away % HOME_EVERY == 1 and (window_at_home := self._find_home(frame)):
-            self._use(home, window_at_home, self.box)
-        elif change == 1:
-            self._use(Keyframe(frame, self.box), self.box)
-        elif self._away > HOME_FOR:
-            self._home = keyframe
-        return True
-
-    def expected(self) -> FaceBox:
-        """Where the face should be in the next frame."""
-        return FaceBox(self.box.centre + MOMENTUM * self._velocity, self.box.across)
-
-    def jump(self, frame: Frame, box: FaceBox, *, moving: bool) -> None:
-        """Carry on from a box that was found another way: one frame on if `moving`, else after a loss."""
-        self._velocity = box.centre - self.box.centre if moving else 0j
-        self.box, self.change = box, 1.0
-        window = self._find_home(frame)
-        self._use(self._home if window else Keyframe(frame, box), window or box)
-
-    def _find_home(self, frame: Frame) -> FaceBox | None:
-        window, correlation, residual = self._home.template.find(frame, *self.box)
+        self._noise = noise = min(self._noise + NOISE_RISE * elapsed, residual, MAX_NOISE)
+        shift = abs(residual - self._read_residual)
+        self._change = change = (max(residual - noise, shift) - RESIDUAL_JITTER) / FULL_CHANGE
+        self._motion = abs((centre - self._read_centre) / across) * min(change, 1.0) if change > 0 else 0.0
         return (
-            window
-            if correlation >= MIN_CORRELATION and residual <= MAX_HOME_RESIDUAL and apart(window, self.box) <= AGREED
-            else None
+            self._unread > (STANDS_S if change > 0.5 else STANDS_AT_REST_S)
+            or self._motion > MOTION_SLACK
+            or self._turn_speed * self._unread > TURN_SLACK
+            or correlation < self._min_correlation
+            or shift > RESIDUAL_SLACK
         )
 
-    def _use(self, keyframe: Keyframe, window: FaceBox, box: FaceBox | None = None) -> None:
-        """The box then glides onto the window, if it is not there."""
-        self._keyframe, self._window, self._rest = keyframe, window, 0
-        self.box = box or window
-        self._shift, self._zoom = (self.box.centre - window.centre) / window.across, self.box.across / window.across
+    def fuse(self, reading: Reading) -> None:
+        """Correct the estimates by a reading of this frame, as far as it is the more certain."""
+        drift = min(max(self._change, MIN_CHANGE), MAX_CHANGE) ** 2 * self._unread
+        slip = TURN_PER_MOTION * self._motion + TURN_MOMENTUM * self._turn_speed * self._unread
+        variance = self._turn_variance + slip * slip + TURN_DRIFT**2 * drift
+        miss = reading.turn * _upright(self.box if self.matched else reading.box) - self._turn
+        gain, self._turn_variance = _weigh(variance, TURN_ERROR * reading.doubt, abs(miss))
+        self._turn += gain * miss
+        self._turn_speed = gain * max(abs(miss) - TURN_ERROR * reading.doubt, 0) / self._unread
+
+        (centre, across), (read_centre, read_across) = self.box, reading.box
+        variance = self._shift_variance + (SHIFT_PER_MOTION * self._motion) ** 2 + SHIFT_DRIFT**2 * drift
+        miss = read_centre - centre
+        gain, self._shift_variance = _weigh(
+            variance + (not self.matched), SHIFT_ERROR * reading.doubt, abs(miss / across)
+        )
+        self.box = FaceBox(centre + gain * miss, across + gain * (read_across - across))
+        self._shift, self._zoom = (self.box.centre - self._centre) / self._across, self.box.across / self._across
+        if not self.matched:
+            self._velocity += gain * miss / self._elapsed
+        self._stand(self._correlation, self._residual)
+
+    def keyframe(self, frame: Frame) -> None:
+        """Take this frame, which must be verified, as the keyframe if the old one no longer serves."""
+        if self._residual > self._noise + MAX_RESIDUAL or abs(self._shift) > MAX_SHIFT or not self.matched:
+            self._cut(frame)
+
+    def _cut(self, frame: Frame) -> None:
+        self._template.cut(frame, (self.box,))
+        self._centre, self._across = self.box
+        self._shift, self._zoom = 0j, 1 + 0j
+        self.matched = True
+        self._stand(1.0, self._noise)
+
+    def _stand(self, correlation: float, residual: float) -> None:
+        self._unread, self._read_centre = 0.0, self._centre
+        self._min_correlation, self._read_residual = correlation - CORRELATION_SLACK, residual
+
+
+def _upright(box: FaceBox) -> complex:
+    return cmath.rect(1, -cmath.phase(box.across))
+
+
+def _weigh(variance: float, error: float, miss: float) -> tuple[float, float]:
+    """The Kalman gain, and the variance after it. A miss too large for both shows that the estimate was further off."""
+    variance = max(variance, miss * miss / 9 - error * error)
+    gain = variance / (variance + error * error)
+    return gain, (1 - gain) * variance

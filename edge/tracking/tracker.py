@@ -1,18 +1,23 @@
 """Frames in, samples out."""
 
+import cmath
 import math
 import os
+import threading
+from itertools import count
 
-from edge.errors import InputError
 from edge.frame import Frame, Pixels, require_video_size
-from edge.sample import VERSION, Blob, Face, Reason, Sample, State
+from edge.sample import VERSION, Blob, Face, Reason, Sample
 from edge.settings.tracking import TrackingSettings
 from edge.skin.prior import load_prior
 from edge.skin.zhang import Zhang
 from edge.tracking.blobs import BlobTracker
-from edge.tracking.face_check import FaceCheck
+from edge.tracking.clock import Clock, seconds
 from edge.tracking.lock import FaceLock
-from edge.tracking.workspace import Workspace
+from edge.tracking.networks import FaceNetworks
+from edge.tracking.seat import Seat
+from edge.tracking.turn import yaw_and_pitch
+from edge.tracking.user import User
 
 
 class Tracker:
@@ -22,8 +27,8 @@ class Tracker:
         for timestamp, frame in frames:
             sample = tracker.update(frame, timestamp)
 
-    It reads no clock and starts no thread, so the same frames and timestamps give the same samples. One thread may
-    use it at a time.
+    It reads no clock and starts no thread, so the same frames and timestamps give the same samples. Threads that share
+    one take turns.
 
     Parameters:
         settings: the [tracking] table.
@@ -31,57 +36,81 @@ class Tracker:
     """
 
     def __init__(self, settings: TrackingSettings | None = None, *, boot: str | None = None) -> None:
-        settings = settings or TrackingSettings()
-        zhang, prior = Zhang(settings.models), load_prior(settings.models)
-        self._blobs = BlobTracker(settings, zhang, prior)
-        self._lock = None
-        if settings.follow == "face":
-            self._lock = FaceLock(FaceCheck(settings.models), zhang, prior, settings.forget_after)
-        self._boot, self._seq = boot or os.urandom(4).hex(), -1
-        self._workspace: Workspace | None = None
+        self._settings = settings = settings or TrackingSettings()
+        self._zhang, self._prior = Zhang(settings.models), load_prior(settings.models)
+        self._networks = FaceNetworks(settings.models) if settings.follow == "face" else None
+        self._blobs, self._clock = BlobTracker(settings, self._zhang, self._prior), Clock()
+        self._boot, self._seq, self._tracks = boot or os.urandom(4).hex(), -1, count(1)
+        self._lock: FaceLock | None = None
         self._size = 0, 0
+        self._busy = threading.Lock()  # the kernels run without the GIL, on memory that they trust to stay as it is
+        #: The x, y and size in pixels of the user's face when calibrated. A face there is chosen first, and kept.
         self.seat: tuple[float, float, float] | None = None
+        #: Degrees across the frame's longer side. Given this, a head that slides is not seen to turn.
         self.field_of_view = 0.0
-        self.upright_turn = 0
 
     @property
     def mask(self) -> Pixels | None:
         """The last frame's skin as 0 and 1, in cells of several pixels; the next frame overwrites it."""
-        return self._blobs.mask
+        with self._busy:
+            return self._blobs.mask
+
+    @property
+    def upright_turn(self) -> int:
+        """The clockwise degrees that would right the picture, when the reason is `sideways` or `upside down`."""
+        return self._lock.upright_turn if self._lock else 0
 
     def update(self, frame: Frame | Pixels, timestamp: float) -> Sample:
         """The sample for an H×W×3 uint8 RGB array or a `Frame`, taken at `timestamp` seconds. The frame is not kept."""
         if not isinstance(frame, Frame):
             frame = Frame.from_rgb(frame)
-        timestamp, workspace, lock = _seconds(timestamp), self._workspace, self._lock
-        if self._size != (frame.width, frame.height):
-            require_video_size(frame.width, frame.height)
-            self._size, workspace = (frame.width, frame.height), None
-        if lock is None:
-            blobs = self._blobs.update(frame, timestamp)
-            return self._sample(timestamp, self._blobs.followed, blobs)
-        if workspace is None:
-            workspace = self._workspace = Workspace(frame.width, frame.height, lock.CELLS_ACROSS)
-            lock.forget()
-        workspace.grid.read(frame)
-        found = lock.update(frame, workspace, timestamp)
-        return self._sample(timestamp, found, self._blobs.update(frame, timestamp, *lock.seen))
+        timestamp = seconds(timestamp)
+        with self._busy:
+            if self._size != (frame.width, frame.height):
+                self._resize(frame.width, frame.height)
+            step, lock = self._clock.advance(timestamp), self._lock
+            time = self._clock.time
+            if lock is None:
+                blobs = self._blobs.update(frame, timestamp)
+                return self._sample(timestamp, self._blobs.followed, blobs)
+            if step == math.inf or (lock.user and time - lock.user.face.seen > self._settings.forget_after):
+                lock.forget()
+            lock.update(frame, time, self.seat and Seat(*self.seat))
+            if lock.state == "locked" and (user := lock.user):
+                blobs = self._blobs.update(frame, timestamp, user.face.box, lock.skin.model)
+                return self._sample(timestamp, self._face(user), blobs)
+            return self._sample(timestamp, lock.reason, self._blobs.update(frame, timestamp))
 
     def skip(self, timestamp: float, reason: Reason) -> Sample:
         """The sample for a frame that did not come, or cannot be believed."""
-        self._blobs.interrupt()
-        if self._lock:
-            self._lock.interrupt()
-        return self._sample(_seconds(timestamp), reason, ())
+        with self._busy:
+            self._clock.stall()
+            self._blobs.interrupt()
+            if self._lock:
+                self._lock.interrupt()
+            return self._sample(seconds(timestamp), reason, ())
+
+    def _resize(self, width: int, height: int) -> None:
+        require_video_size(width, height)
+        self._size = width, height
+        if self._networks:
+            self._lock = FaceLock(self._size, self._networks, self._zhang, self._prior, self._tracks.__next__)
+
+    def _face(self, user: User) -> Face:
+        (centre, across), turn = user.face.box, user.face.turn
+        if self.field_of_view:  # the networks see the turn from the line to the camera, not from the lens's axis
+            aside = (
+                (2 * centre - complex(*self._size)) * math.tan(math.radians(self.field_of_view / 2)) / max(self._size)
+            )
+            turn -= cmath.rect(math.atan(abs(aside)), cmath.phase(aside))
+        (width, roll), (yaw, pitch) = cmath.polar(across), yaw_and_pitch(turn)
+        point = 100 * (centre + user.offset * width)
+        x, y, size = round(point.real) / 100, round(point.imag) / 100, round(10 * width) / 10
+        angle = round(10 * math.degrees(roll)) / 10
+        return Face(x, y, size, user.track, angle, round(100 * yaw) / 100, round(100 * pitch) / 100)
 
     def _sample(self, timestamp: float, found: Face | Reason, blobs: tuple[Blob, ...]) -> Sample:
         self._seq += 1
-        state: State = (self._lock or self._blobs).state
+        state = (self._lock or self._blobs).state
         face, reason = (found, None) if isinstance(found, Face) else (None, found)
         return Sample(VERSION, self._boot, self._seq, timestamp, *self._size, state, not reason, reason, face, blobs)
-
-
-def _seconds(timestamp: float) -> float:
-    if not math.isfinite(timestamp):
-        raise InputError(f"a timestamp is a finite number of seconds, not {timestamp}")
-    return float(timestamp)

@@ -58,13 +58,14 @@ def _train(data: Path, out: Path, seed: int, only: str | None, effort: float) ->
         raise UnavailableError(f"cannot import {', '.join(missing)}; run: pip install -e '.[train]'")
     import cv2
 
-    from models.train import face, skin
+    from models.train import skin
+    from models.train.face import training as face
 
     cv2.setNumThreads(1)
     if only != "face":
         skin.train(data, out, seed, effort)
     if only != "skin" and has_faces:
-        face.train(data, out, seed, max(round(face.ROUNDS * effort), 1))
+        face.train(data, out, seed, effort)
     elif only is None:
         log.info("there is no %s, so the face networks were not trained", data / FACE_LABELS)
 

@@ -6,8 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge import Frame, SkintrackError
-from edge.kernels.crops import SPAN, Crops, FaceBox, Template
+from edge.kernels.crops import Crops, FaceBox, Template
 from tests.support.arrays import noise, rngs
+
+SPAN = 1.7
+
+
+def template_of(box):
+    template = Template()
+    template.cut(waves(box), [box])
+    return template
 
 
 def expected_crop(luma, pose, side):
@@ -30,13 +38,13 @@ def waves(pose):
     return Frame.from_rgb(np.repeat(np.uint8(luma)[..., None], 3, axis=2))
 
 
-@given(rngs, st.sampled_from([8, 24, 32, 48]), st.booleans())
+@given(rngs, st.sampled_from([8, 24, 40, 48]), st.booleans())
 def test_crops_match_numpy_inside_and_across_the_edge(rng, side, yuv):
     rgb = noise(rng, 10, 14, 3).repeat(6, axis=0).repeat(6, axis=1)
     chroma = np.zeros((30, 42), np.uint8)
     frame = Frame((rgb[..., 0], chroma, chroma), "bt601") if yuv else Frame.from_rgb(rgb)
     pose = FaceBox(complex(*rng.uniform(-5, 70, 2)), cmath.rect(rng.uniform(20, 150), rng.uniform(-3, 3)))
-    crops = Crops(1, side)
+    crops = Crops(1, side, SPAN)
     crops.cut(frame, [pose])
     error = np.abs(crops.pixels[0, 0] - expected_crop(rgb[..., 0] if yuv else rgb @ [0.299, 0.587, 0.114], pose, side))
     assert np.percentile(error, 95) < 2.5  # a tap within a rounding error of two pixels may take either
@@ -46,7 +54,7 @@ def test_crops_match_numpy_inside_and_across_the_edge(rng, side, yuv):
 def test_no_pose_reads_outside_the_frame(value):
     backing = np.full((300, 300, 3), 255, np.uint8)
     backing[100:200, 100:200] = 7
-    crops = Crops(1, 24)
+    crops = Crops(1, 24, SPAN)
     crops.cut(Frame.from_rgb(backing[100:200, 100:200]), [FaceBox(complex(value, 50), complex(value, value))])
     assert (crops.pixels == 128).all()
 
@@ -57,33 +65,33 @@ def test_alignment_recovers_shift_scale_and_tilt(rng):
     moved = FaceBox(
         start.centre + complex(*rng.uniform(-10, 10, 2)), cmath.rect(rng.uniform(94, 106), rng.uniform(-0.1, 0.1))
     )
-    found, correlation, residual = Template(waves(start), start).find(waves(moved), *start)
-    assert abs(found.centre - moved.centre) < 1
-    assert abs(found.across - moved.across) < 2
+    centre, across, correlation, residual = template_of(start).find(waves(moved), *start)
+    assert abs(centre - moved.centre) < 1
+    assert abs(across - moved.across) < 2
     assert correlation > 0.95
     assert residual < 2
 
 
 def test_side_light_and_a_hand_barely_move_the_match_or_count_as_a_change():
     pose = FaceBox(160 + 120j, 100 + 0j)
-    template = Template(waves(pose), pose)
+    template = template_of(pose)
     luma = np.uint8(waves(pose).planes[0] * np.linspace(0.5, 1.2, 320))
     luma[:, 185:] = 150
-    found, _, residual = template.find(Frame((luma, luma, luma), "rgb"), 162 + 119j, 100)
-    assert abs(found.centre - pose.centre) < 1
+    centre, _, _, residual = template.find(Frame((luma, luma, luma), "rgb"), 162 + 119j, 100)
+    assert abs(centre - pose.centre) < 1
     assert residual < 4
 
 
 def test_another_picture_is_unlike_and_a_misfit():
     pose = FaceBox(160 + 120j, 100 + 0j)
-    template = Template(waves(pose), pose)
-    _, correlation, residual = template.find(Frame.from_rgb(noise(np.random.default_rng(0), 240, 320, 3)), *pose)
+    template = template_of(pose)
+    _, _, correlation, residual = template.find(Frame.from_rgb(noise(np.random.default_rng(0), 240, 320, 3)), *pose)
     assert abs(correlation) < 0.4
     assert residual > 7
 
 
 def test_wrong_arguments_are_refused():
     with pytest.raises(SkintrackError):
-        Crops(1, 49)
+        Crops(1, 49, SPAN)
     with pytest.raises(SkintrackError):
-        Crops(1, 24).cut(waves(FaceBox(0j, 1 + 0j)), [FaceBox(0j, 1 + 0j)] * 2)
+        Crops(1, 24, SPAN).cut(waves(FaceBox(0j, 1 + 0j)), [FaceBox(0j, 1 + 0j)] * 2)

@@ -107,10 +107,11 @@ def kernel_results():
             yield "blobs", (found := blobs.largest(8))
             yield "blobs", blobs.paint(found[0])
             yield "oval", Oval(grid).clip(pose := FaceBox(70.3 + 50.1j * step / 2, 60 + 7j * step))
-            crops = Crops(1, 32)
+            crops = Crops(1, 40, 1.4)
             crops.cut(frame, [pose])
             yield "crops", crops.pixels
-            yield "align", Template(frame, pose).find(frame, pose.centre + 0.7, pose.across)
+            (template := Template()).cut(frame, [pose])
+            yield "align", template.find(frame, pose.centre + 0.7, pose.across)
             yield "rules", shrink(grid, 23, 17).rgb
             yield "rules", apply_rules(frames[1], (data[: 48 * step].reshape(3, -1, 4) - np.int32(128)) * 8192)
             yield from window_results(frame, step, data)

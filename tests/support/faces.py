@@ -3,34 +3,48 @@
 import numpy as np
 from PIL import Image
 
-from edge.sources.scene import Person, Scene
+from edge.sources.scene import Hand, Person, Scene
+
+BOX = "x,y,width"
+POSE = "yaw,pitch,roll"
 
 
 def write_corpus(folder):
-    """Three street photos, and two portraits each of six sitters."""
-    rows = ["image,x,y,width,right_eye_x,right_eye_y,left_eye_x,left_eye_y,nose_x,nose_y"]
-    scene = Scene(320, 480)
+    """Of each kind of picture, one or a few are held out and the rest are not."""
 
     def save(name, picture):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(picture).save(folder / name, compress_level=0)
 
-    def add(kind, stem, masks, y, width, tone):
-        save(f"{kind}/images/{stem}.png", scene.rgb(Person(160, y, width, tone)))
-        mask = np.zeros((480, 320), np.uint8)
-        mask[y - width :, 160 - width : 160 + width] = 255
-        save(f"{kind}/{masks}/{stem}.png", mask)
-        eye = 0.23 * width
-        rows.append(f"{kind}/images/{stem}.png,160,{y},{width},{160 - eye},{y - eye},{160 + eye},{y - eye},160,{y + 4}")
+    def table(name, header, rows):
+        (folder / name).write_text("\n".join([header, *rows]) + "\n")
 
-    for number in (8, 9, 10):
-        add("street", f"{number:04}", "masks", 100, 60, number / 12)
-    groups = {101: "black", 102: "black", 103: "black", 104: "white", 105: "white", 106: "white"}
-    for sitter, group in groups.items():
-        for take in (1, 2):
-            add("portraits", f"{sitter}_{take}", "person", 220, 130 + 10 * take, 0.2 if group == "black" else 0.9)
-    (folder / "faces.csv").write_text("\n".join(rows) + "\n")
-    (folder / "portraits/people.csv").write_text(
-        "face_id,face_eth\n" + "".join(f"{a},{b}\n" for a, b in groups.items())
-    )
+    def landmarked(kind, stem, y, width, tone):
+        save(f"{kind}/images/{stem}.png", Scene(240, 320).rgb(Person(120, y, width, tone)))
+        mask = np.zeros((320, 240), np.uint8)
+        mask[y - width :, 120 - width : 120 + width] = 255
+        save(f"{kind}/person/{stem}.png", mask)
+        eye = 0.23 * width
+        return f"{kind}/images/{stem}.png,120,{y},{width},{120 - eye},{y - eye},{120 + eye},{y - eye},120,{y + 3}"
+
+    groups = {sitter: "black" if sitter < 107 else "white" for sitter in range(101, 115)}
+    rows = [landmarked("street", f"{number:04}", 80, 60, number / 4) for number in range(3)]
+    rows += [landmarked("portraits", f"{s}_{take}", 130, 90 + take, s % 5 / 4) for s in groups for take in (1, 2)]
+    table("faces.csv", f"image,{BOX},right_eye_x,right_eye_y,left_eye_x,left_eye_y,nose_x,nose_y", rows)
+    table("portraits/people.csv", "face_id,face_eth", [f"{sitter},{group}" for sitter, group in groups.items()])
+
+    rows, sittings = [], []
+    for index, yaw in enumerate((-20, 0, 20, 0, 10)):
+        save(f"fairface/{index}.png", Scene(96, 96).rgb(Person(48, 48, 76, index / 4, turn=yaw)))
+        rows.append(f"fairface/{index}.png,any," + (f"48,48,76,{yaw},0,0" if index != 3 else ",,,,,"))
+        save(f"pointing/{index}.png", Scene(200, 200).rgb(Person(100, 100, 90, index / 4, turn=yaw)))
+        sittings.append(
+            f"pointing/{index}.png,{index // 2},1,{yaw},0,100,100,"
+            + (f"100,100,90,{yaw},0,0" if index != 1 else ",,,,,")
+        )
+        save(f"hands/plain-{index}.png", Scene(100, 100).rgb(Hand(50, 50, 50)))
+        for name in "rooms/", "cardboard/", "hands/home-":
+            save(f"{name}{index}.png", np.rot90(Scene(128, 128).rgb(), index))
+    table("fairface.csv", f"image,group,{BOX},{POSE}", rows)
+    table("pointing.csv", f"image,person,series,asked_yaw,asked_pitch,box_x,box_y,{BOX},{POSE}", sittings)
     return folder

@@ -26,7 +26,7 @@ class Story:
         return [self.step(*figures, **light) for _ in range(frames)]
 
     def lock(self, *figures, **light):
-        sample = self.play(10, *figures, **light)[-1]
+        sample = self.play(max(self.rate // 3, 10), *figures, **light)[-1]
         assert sample.valid, sample
         return sample
 

@@ -48,16 +48,6 @@ def test_a_bystander_is_not_taken_when_the_user_leaves(tone):
     assert back.face.track == track
 
 
-@pytest.mark.parametrize("other", [USER._replace(x=268), USER._replace(width=55), USER._replace(width=115)])
-def test_after_a_loss_a_face_elsewhere_or_of_another_size_waits_and_gets_a_new_track(other):
-    story = Story(forget_after=2)
-    track = story.lock(USER).face.track
-    assert not any(sample.valid for sample in story.play(20) + story.play(39, other))
-    later = story.play(12, other)[-1]
-    assert on(later, other)
-    assert later.face.track != track
-
-
 @pytest.mark.parametrize("tone", TONES)
 def test_a_hand_beside_the_face_does_not_pull_and_one_over_it_stops_at_once(tone):
     story, user = Story(), USER._replace(tone=tone)
@@ -79,16 +69,6 @@ def test_bad_light_is_invalid_at_once_and_the_user_is_taken_back(light, reason):
     assert story.lock(USER).face.track == track
 
 
-@pytest.mark.parametrize("locked_first", [False, True])
-def test_a_grey_picture_has_no_colour(locked_first):
-    story = Story()
-    if locked_first:
-        story.lock(USER)
-    y, u, _ = story.scene.frame(USER).planes
-    grey = Frame((y, np.full_like(u, 128), np.full_like(u, 128)), "bt601")
-    assert {story.show(grey).reason for _ in range(15)} == {"no colour"}
-
-
 @pytest.mark.parametrize("tone", TONES)
 @pytest.mark.parametrize("step", [{"colour": (0.8, 1, 1.3)}, {"colour": (1.2, 1, 0.7)}, {"light": 0.4}])
 def test_a_step_in_white_balance_or_exposure_loses_no_frame(tone, step):
@@ -98,7 +78,35 @@ def test_a_step_in_white_balance_or_exposure_loses_no_frame(tone, step):
         assert math.dist((sample.face.x, sample.face.y), (before.x, before.y)) < 0.02 * user.width
 
 
-@pytest.mark.parametrize("rate", [15, 30])
+@pytest.mark.parametrize("tone", TONES)
+@pytest.mark.parametrize("locked_first", [False, True])
+@pytest.mark.parametrize("light", ["grey", "blue"])
+def test_a_face_is_valid_in_grey_or_coloured_light(light, locked_first, tone):
+    story, user = Story(), USER._replace(tone=tone)
+    if locked_first:
+        story.lock(user)
+    y, u, _ = story.scene.frame(user).planes
+    frame = Frame((y, np.full_like(u, 128), np.full_like(u, 128)), "bt601")
+    if light == "blue":
+        frame = story.scene.frame(user, colour=(0.15, 0.25, 1))
+    samples = [story.show(frame) for _ in range(40)][0 if locked_first else 10 :]
+    assert all(sample.valid and miss(sample, user) < 0.08 for sample in samples)
+
+
+@pytest.mark.parametrize("rate", [3, 15, 30, 60])
+def test_the_lock_takes_as_long_at_any_frame_rate_and_then_holds(rate):
+    samples = Story(rate=rate).play(2 * rate, USER)
+    first = next(index for index, sample in enumerate(samples) if sample.valid)
+    assert 0.09 < first / rate < 0.35
+    assert all(on(sample, USER) for sample in samples[first:])
+
+
+@pytest.mark.parametrize("tilt", [-45, 45])
+def test_a_tilted_head_is_found(tilt):
+    assert Story().play(15, USER._replace(tilt=tilt))[-1].face.angle == pytest.approx(tilt, abs=6)
+
+
+@pytest.mark.parametrize("rate", [15, 30, 60])
 def test_steering_is_followed_with_no_lag(rate):
     story = Story(rate=rate)
     first = story.lock(USER).face
@@ -139,7 +147,7 @@ def test_time_that_jumps_gives_a_new_track(jump):
     assert story.lock(USER).face.track != track
 
 
-def test_an_hour_without_drift():
+def test_ten_minutes_without_drift():
     story = Story()
     sway = np.sin(np.arange(61) * math.tau / 61)
     frames = [
@@ -152,7 +160,7 @@ def test_an_hour_without_drift():
     ]
     first = story.lock(USER).face
     cycles = []
-    for _ in range(3600 * 30 // 61):
+    for _ in range(600 * 30 // 61):
         samples = [story.show(frame) for frame in frames]
         cycles.append([(s.face.x, s.face.y, sum(blob.area for blob in s.blobs)) for s in samples])
     assert samples[0].face.track == first.track

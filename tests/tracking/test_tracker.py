@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import numpy as np
@@ -62,6 +63,34 @@ def test_bad_arguments_are_refused():
         edge.Tracker().update(np.zeros((2400, 4000, 3), np.uint8), 0)
     with pytest.raises(edge.SkintrackError, match="timestamp"):
         edge.Tracker().update(np.zeros((48, 64, 3), np.uint8), float("nan"))
+
+
+@pytest.mark.parametrize("unit", [1e3, 1e6, 1e9])
+@pytest.mark.parametrize("start", [0, 1.8e9])
+def test_timestamps_that_are_not_seconds_are_refused(unit, start):
+    tracker, picture = edge.Tracker(), np.zeros((48, 64, 3), np.uint8)
+    with pytest.raises(edge.SkintrackError, match="seconds"):
+        for index in range(5):
+            tracker.update(picture, (start + index / 60) * unit)
+
+
+def test_stalls_are_no_error_and_frames_under_one_timestamp_still_lock():
+    story = Story()
+    for _ in range(5):
+        story.time += 100
+        story.tracker.skip(story.time, "no frame")
+        story.step()
+    assert [story.tracker.update(story.scene.frame(USER), story.time) for _ in range(30)][-1].valid
+
+
+@pytest.mark.parametrize("follow", ["face", "blob"])
+def test_threads_that_share_a_tracker_take_turns(follow):
+    tracker = edge.Tracker(TrackingSettings(follow=follow))
+    frames = [Scene(*size).frame(USER) for size in ((320, 240), (240, 180))] * 100
+    with ThreadPoolExecutor(4) as pool:
+        samples = list(pool.map(lambda frame: tracker.update(frame, 0), frames))
+    assert sorted(sample.seq for sample in samples) == list(range(200))
+    assert [sample.width for sample in samples] == [frame.width for frame in frames]
 
 
 def test_the_users_face_is_listed_as_such_unless_no_blobs_are_wanted():

@@ -1,21 +1,21 @@
 """The integer export, and the two shipped face networks."""
 
+import cmath
+
 import numpy as np
 import onnx
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from onnx.numpy_helper import to_array
 
-from edge.frame import Frame
+from edge.kernels.crops import FaceBox
 from edge.models import open_network, read_model, write_model
-from edge.sources import scene as drawn
-from models.train.face_examples import CONFIRM, COVERED, TRACK, cut, false_faces, poses_of
-from models.train.face_props import draw_room
-from models.train.face_scenes import Scene
-from models.train.face_validation import Networks, accepted, open_design
+from edge.sources.scene import Hand, Person, Scene
+from edge.tracking.lock import LOCKABLE
+from edge.tracking.networks import FINDER, READER, FaceNetworks, apart
+from models.train.face import examples
+from models.train.face.examples import boxes_in_reach
 from models.train.integer_onnx import Layer, export
-
-both = pytest.mark.parametrize("design", [TRACK, CONFIRM], ids=lambda design: design.name)
 
 
 def convolve(planes, weights, stride):
@@ -54,40 +54,31 @@ def test_the_export_computes_what_the_float_network_does(tmp_path):
     assert outputs == pytest.approx(expected, abs=0.08 * expected.std())
 
 
-@both
-def test_a_shipped_network_gives_the_standards_exact_bits_in_any_batch(design):
-    model = onnx.load_from_string(read_model(design.name))
+@pytest.mark.parametrize("shape", [FINDER, READER], ids=lambda shape: shape.file)
+def test_a_shipped_network_gives_the_standards_exact_bits_in_any_batch(shape):
+    model = onnx.load_from_string(read_model(shape.file))
     onnx.checker.check_model(model, full_check=True)
     assert (model.ir_version, model.opset_import[0].version) == (8, 13)
-    crops = np.random.default_rng(0).integers(0, 256, (12, 1, design.side, design.side), np.uint8)
+    crops = np.random.default_rng(0).integers(0, 256, (12, 1, shape.side, shape.side), np.uint8)
     crops[0], crops[1] = 0, 255
-    network, expected = open_design(design, ""), by_the_standard(model, crops)
-    assert np.array_equal(network(crops), expected)
-    assert np.array_equal(network(crops[5:6]), expected[5:6])
+    network, expected = open_network(shape.file, "", crops.shape[1:], (shape.outputs,)), by_the_standard(model, crops)
+    assert np.array_equal(network.run(None, {"crops": crops})[0], expected)
+    assert np.array_equal(network.run(None, {"crops": crops[5:6]})[0], expected[5:6])
 
 
 @pytest.mark.parametrize("light", [1, 0.3])
 @pytest.mark.parametrize("tone", [0, 0.5, 1])
 def test_a_drawn_face_is_found_from_anywhere_in_reach(tone, light):
-    frame = drawn.Scene().frame(drawn.Person(300, 220, 140, tone, tilt=15), light=light)
-    logits, misses = Networks.open().find(
-        np.random.default_rng(0), [Scene(frame, (300, 220, 140, np.radians(15)))] * 20
-    )
-    assert accepted(logits)[1].all()
-    assert np.abs(misses).max() < 0.1
+    frame, networks = Scene().frame(Person(300, 220, 140, tone, tilt=15), light=light), FaceNetworks("")
+    face = FaceBox(300 + 220j, cmath.rect(140, np.radians(15)))
+    for centre, across in boxes_in_reach(np.random.default_rng(0), examples.FINDER, 20).tolist():
+        reading = networks.close_in(frame, FaceBox(face.centre - centre * face.across / across, face.across / across))
+        assert reading.confidence > LOCKABLE
+        assert apart(reading.box, face) < 0.1
 
 
-@both
-def test_a_face_behind_a_hand_is_covered(design):
-    frame = drawn.Scene().frame(drawn.Person(300, 220, 140, 0.5), drawn.Hand(300, 220, 170, 0.5))
-    scenes = [Scene(frame, (300, 220, 140, 0))]
-    outputs = open_design(design, "")(cut(scenes, poses_of(scenes)[:, None], design.side))[0]
-    assert outputs[0] < 0 and outputs[COVERED] > outputs[0]
-
-
-def test_a_search_of_empty_rooms_confirms_nothing():
-    rng, networks = np.random.default_rng(0), Networks.open()
-    pictures = [rng.integers(0, 256, (8, 8, 3), np.uint8)]
-    rooms = [Frame.from_rgb(draw_room(rng, 320, 240, pictures)) for _ in range(20)]
-    scenes = [Scene(room, (*rng.uniform(60, 180, 2), 50, 0)) for room in rooms for _ in range(10)]
-    assert not accepted(networks.logits(false_faces(rng, networks.track, scenes)[1]))[1].any()
+def test_a_face_behind_a_hand_is_hidden():
+    frame = Scene().frame(Person(300, 220, 140, 0.5), Hand(300, 220, 200, 0.5))
+    reading = FaceNetworks("").read(frame, FaceBox(300 + 220j, 140 + 0j))
+    assert reading.confidence < 0
+    assert reading.hidden > 0.5

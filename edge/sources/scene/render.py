@@ -21,6 +21,7 @@ from edge.sources.scene.painting import Box, Colour
 WHITE: Colour = (1.0, 1.0, 1.0)
 _RGB_TO_YUV = np.array([(0.299, 0.587, 0.114), (-0.168736, -0.331264, 0.5), (0.5, -0.418688, -0.081312)])
 _NOISE_OFFSETS = 4099
+_MESH_LINES = 17  # each way across a head: enough to give the nose a depth of its own
 
 
 class Person(NamedTuple):
@@ -145,15 +146,17 @@ def _posed_head(person: Person, lamp: tuple[float, ...]) -> tuple[Image.Image, t
     flat = _head(person.tone, round(person.mouth * 4) / 4, scale, lamp)
     to_picture = person.width * np.exp(1j * math.radians(person.tilt))
     swing = complex(math.sin(math.radians(person.turn)), math.sin(math.radians(person.nod)))
-    centre = complex(person.x, person.y) + 0.12 * swing * to_picture  # the neck's pivot lies behind the face
+    centre = complex(person.x, person.y)
 
     left, top, right, bottom = painting.HEAD
     corners = centre + to_picture * (np.array([left, right]) + 1j * np.array([[top], [bottom]]))
-    xs, ys = (np.linspace(axis.min(), axis.max(), 9).astype(int) for axis in (corners.real, corners.imag))
+    xs, ys = (np.linspace(axis.min(), axis.max(), _MESH_LINES).astype(int) for axis in (corners.real, corners.imag))
     grid = (xs + 1j * ys[:, None] - centre) / to_picture
-    # The features stand out from the head's outline, so a turn or nod carries them further.
-    relief = np.clip(1 - (grid.real / 0.62) ** 2 - ((grid.imag + 0.1) / 0.95) ** 2, 0, 1)
-    source = (grid - 0.3 * swing * relief - complex(left, top)) * scale
+    # The features stand out from the head's outline, and the nose from them, so a turn or nod carries them further.
+    dome, nose = grid - 0.35 * swing, grid - 0.7 * swing
+    depth = 0.55 * np.clip(1 - (dome.real / 0.6) ** 2 - (dome.imag / 0.85) ** 2, 0, 1)
+    depth += 0.2 * np.clip(1 - np.abs(nose / 0.26) ** 2, 0, 1) ** 2
+    source = (grid - swing * depth - complex(left, top)) * scale
     quads = np.dstack([source[:-1, :-1], source[1:, :-1], source[1:, 1:], source[:-1, 1:]]).view(float)
     boxes = [
         (x0, y0, x1, y1) for y0, y1 in pairwise((ys - ys[0]).tolist()) for x0, x1 in pairwise((xs - xs[0]).tolist())

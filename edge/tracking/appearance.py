@@ -1,0 +1,101 @@
+"""What the user looks like, learnt while tracking. It lives in memory only, and goes when the user is forgotten."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.frame import Pixels
+from edge.kernels.crops import FaceBox
+from edge.tracking.networks import LOOKS_SIZE, Looks
+
+MAX_VIEWS = 32
+FIRST_VIEWS = 4  # that are never replaced, so that the memory cannot creep from one person to another
+NOVEL = 0.92  # similarity to every view, below which another is kept
+RECENT_S = 0.15  # over which the latest looks are averaged
+
+# Points on the skin, the hair and the two shoulders, in face widths from the face's centre.
+_SPREAD = np.add.outer((-0.1, 0, 0.1), (-0.05j, 0, 0.05j)).ravel()
+PARTS = np.array(
+    [_SPREAD * 2.5 - 0.08j, _SPREAD * 1.5 - 0.78j, _SPREAD * 1.5 - 0.75 + 1.25j, _SPREAD * 1.5 + 0.75 + 1.25j]
+)
+MAX_SKIN_CHANGE = 0.35  # in the log of any channel
+MAX_PART_CHANGE = 0.2  # in the log of any channel of hair or clothes, beyond the skin's
+BLACK = 12.0  # levels added before a log, so that noise near black is no colour
+
+Colours = NDArray[np.float64]  # the log of red, green and blue for each of PARTS; NaN for one that is out of the frame
+
+
+class Views:
+    """Looks of one face or of several. The reader's looks change with pose and light, so one view will not do."""
+
+    def __init__(self) -> None:
+        self._views, self._count = np.zeros((MAX_VIEWS, LOOKS_SIZE)), 0
+
+    def similarity(self, looks: Looks) -> float:
+        """To the closest view."""
+        return float(max(self._views.dot(looks).tolist())) if self._count else 0.0
+
+    def keep(self, looks: Looks) -> None:
+        if self.similarity(looks) < NOVEL:
+            self._views[self._count if self._count < MAX_VIEWS else self._most_redundant()] = looks
+            self._count += 1
+
+    def _most_redundant(self) -> int:
+        alike = self._views[FIRST_VIEWS:] @ self._views.T
+        np.fill_diagonal(alike[:, FIRST_VIEWS:], 0)
+        return FIRST_VIEWS + int(alike.max(axis=1).round(9).argmax())
+
+
+class Appearance:
+    """One face's views and latest looks, and the views of faces that are known to be other people's."""
+
+    def __init__(self, looks: Looks) -> None:
+        self._own, self._strangers, self.recent = Views(), Views(), looks
+        self._own.keep(looks)
+
+    def similarity(self, looks: Looks) -> float:
+        """From -1 to 1; but 0 for looks that are more like a stranger's."""
+        own = max(self._own.similarity(looks), float(self.recent.dot(looks)))
+        return own if own > self._strangers.similarity(looks) else 0.0
+
+    def see(self, looks: Looks, elapsed: float, learn: bool) -> None:
+        """Note looks that are this face's. Keep a view only if `learn`, when nothing is in doubt."""
+        mean = self.recent + (looks - self.recent) * (elapsed / (elapsed + RECENT_S))
+        self.recent = mean / math.sqrt(mean.dot(mean))
+        if learn:
+            self._own.keep(self.recent)
+
+    def see_stranger(self, looks: Looks) -> None:
+        """Note another's looks, unless they are this face's own in a mirror."""
+        if self._own.similarity(looks) < NOVEL:
+            self._strangers.keep(looks)
+
+
+def colours_of(rgb: Pixels, step: int, face: FaceBox) -> Colours:
+    """`rgb` is a grid's planes."""
+    cells = (face.centre + PARTS * face.across) / step
+    rows, columns = np.floor(cells.imag).astype(int), np.floor(cells.real).astype(int)
+    inside = ((rows >= 0) & (rows < rgb.shape[1]) & (columns >= 0) & (columns < rgb.shape[2])).all(axis=1)
+    colours = np.full((len(PARTS), 3), np.nan)
+    colours[inside] = np.log(np.sort(rgb[:, rows[inside], columns[inside]])[..., len(_SPREAD) // 2].T + BLACK)
+    return colours
+
+
+def colour_evidence(before: Colours, now: Colours, light: NDArray[np.float64]) -> int:
+    """1 if skin, hair and clothes are as they were, -1 if they are plainly another's, and otherwise 0.
+
+    `light` is how the whole picture has changed. A patch of sun changes all of a person alike, so it is no evidence.
+    """
+    changes = now - before
+    if np.isnan(changes[0, 0]):
+        return 0
+    _, hair, *shoulders = (np.abs(changes - changes[0]).max(axis=1) > MAX_PART_CHANGE).tolist()
+    same_skin = min(np.abs(changes[0]).max(), np.abs(changes[0] - light).max()) <= MAX_SKIN_CHANGE
+    return int(same_skin) - int(hair or all(shoulders))  # one shoulder may be hidden
+
+
+def light_of(rgb: Pixels) -> NDArray[np.float64]:
+    """The log of a grid's mean red, green and blue."""
+    light: NDArray[np.float64] = np.log(rgb[:, ::4, ::4].mean(axis=(1, 2)) + BLACK)
+    return light

@@ -1,0 +1,155 @@
+"""The two small face networks. The finder turns a window into a box, and the reader says all else about that box."""
+
+import cmath
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edge.frame import Frame
+from edge.kernels.crops import Crops, FaceBox
+from edge.models import open_network
+
+Looks = NDArray[np.float64]  # of length 1. The dot product of two is their similarity.
+
+
+class Shape(NamedTuple):
+    file: str
+    side: int  # pixels across its crop
+    span: float  # face widths across its crop
+    outputs: int
+
+
+# Where each output begins. The box lies between FACE and TURN, and the finder's outputs end there.
+FACE = 0
+TURN = 5
+DOUBT = 7
+HIDDEN = 8
+LOOKS = 9
+LOOKS_SIZE = 64
+FINDER = Shape("face-finder.onnx", 24, 1.7, TURN)
+READER = Shape("face-reader.onnx", 40, 1.4, LOOKS + LOOKS_SIZE)
+
+MAX_WINDOWS = 48  # for one run of the finder, which bounds a frame's time
+PROMISING = -1.0  # the finder's logit at which a window is followed up
+HOPELESS = -7.0  # the reader's confidence at which a second reading will not help
+MAX_FINDINGS = 3  # of the finder's corrections that are followed from one window
+MAX_READINGS = 3  # of the reader's
+IN_REACH = 0.12  # face widths: a correction by the finder that leaves the face within the reader's reach
+FRAMED = 0.1  # face widths: a correction by the reader that is small enough for its other answers to be right
+MIN_DOUBT = 0.02  # radians
+USUAL_DOUBT = 0.1  # radians, up to which the doubt costs no confidence; in profile, 1 + the turn squared times that
+DOUBT_COST = 25.0  # logits for each radian of doubt beyond that
+
+
+class Detection(NamedTuple):
+    logit: float
+    box: FaceBox
+
+
+class Reading(NamedTuple):
+    """What the reader made of a face."""
+
+    confidence: float  # about the logit that it is a face, and mostly in view
+    box: FaceBox
+    turn: complex  # in the picture's axes; see `edge.tracking.turn`
+    doubt: float  # radians by which the turn is likely to be off
+    hidden: float  # the share of the face that is behind something or out of the frame. A mask does not count.
+    looks: Looks
+
+
+class FaceNetworks:
+    """Both networks, from `folder` (empty for the built-in ones)."""
+
+    def __init__(self, folder: str) -> None:
+        self._finder, self._reader = _Network(FINDER, folder, MAX_WINDOWS), _Network(READER, folder, 1)
+
+    def find(self, frame: Frame, windows: Sequence[FaceBox]) -> list[Detection]:
+        """The promising faces in up to MAX_WINDOWS windows, best first."""
+        if not windows:
+            return []
+        answers = zip(self._finder.run(frame, windows).tolist(), windows, strict=True)
+        found = [Detection(row[FACE], _corrected(window, row)) for row, window in answers if row[FACE] > PROMISING]
+        return sorted(found, key=lambda detection: -detection.logit)
+
+    def read(self, frame: Frame, window: FaceBox) -> Reading:
+        """One run of the reader, on a window that is nearly right."""
+        outputs = self._reader.run(frame, (window,))[0]
+        row, across = outputs[:LOOKS].tolist(), window.across
+        turn = complex(row[TURN], row[TURN + 1]) * across / abs(across)
+        looks = outputs[LOOKS:].astype(np.float64)
+        looks /= math.sqrt(looks.dot(looks)) or 1
+        doubt = max(row[DOUBT], MIN_DOUBT)
+        return Reading(
+            confidence(row[FACE], doubt, abs(turn)), _corrected(window, row), turn, doubt, row[HIDDEN], looks
+        )
+
+    def settle(self, frame: Frame, window: FaceBox) -> Reading | None:
+        """Follow the reader's corrections until they end. None if they do not."""
+        for _ in range(MAX_READINGS):
+            reading = self.read(frame, window)
+            if apart(reading.box, window) < FRAMED:
+                return reading
+            if reading.confidence < HOPELESS:
+                break
+            window = reading.box
+        return None
+
+    def close_in(self, frame: Frame, window: FaceBox) -> Reading | None:
+        """Follow the finder's corrections from a rough window, and then the reader's."""
+        for _ in range(MAX_FINDINGS):
+            found = self.find(frame, (window,))
+            if not found:
+                return None
+            window, before = found[0].box, window
+            if apart(window, before) < IN_REACH:
+                break
+        return self.settle(frame, window)
+
+    def right_way_up(self, frame: Frame, reading: Reading) -> Reading:
+        """A face that is upside down can pass for a poor upright one, so this reads it the other way up too."""
+        centre, across = reading.box
+        flipped = self.close_in(frame, FaceBox(centre - 0.25j * across, -across))  # about the eyes, which both share
+        return flipped if flipped and flipped.confidence > reading.confidence else reading
+
+
+class _Network:
+    def __init__(self, shape: Shape, folder: str, batch: int) -> None:
+        self._session = session = open_network(shape.file, folder, (1, shape.side, shape.side), (shape.outputs,))
+        self._crops, self._input = Crops(batch, shape.side, shape.span), session.get_inputs()[0].name
+        # Bound once, a run on one crop skips most of onnxruntime's Python.
+        self._output, self._binding = np.zeros((1, shape.outputs), np.float32), session.io_binding()
+        for bind, name, array in (
+            (self._binding.bind_input, self._input, self._crops.pixels[:1]),
+            (self._binding.bind_output, session.get_outputs()[0].name, self._output),
+        ):
+            bind(name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
+        session.run(None, {self._input: self._crops.pixels})  # the first run is slow, so no frame should have it
+        session.run_with_iobinding(self._binding)
+
+    def run(self, frame: Frame, windows: Sequence[FaceBox]) -> NDArray[np.float32]:
+        """A row for each window, good until the next call."""
+        self._crops.cut(frame, windows)
+        if len(windows) == 1:
+            self._session.run_with_iobinding(self._binding)
+            return self._output
+        outputs: NDArray[np.float32] = self._session.run(None, {self._input: self._crops.pixels[: len(windows)]})[0]
+        return outputs
+
+
+def confidence(logit: float, doubt: float, turn: float) -> float:
+    """The reader cannot tell where furniture is looking, nor two faces that overlap, so its doubt counts against it."""
+    return logit - DOUBT_COST * max(doubt - USUAL_DOUBT * (1 + 2 * turn * turn), 0)
+
+
+def apart(a: FaceBox, b: FaceBox) -> float:
+    """About how far the features in one box lie from those in the other, in face widths."""
+    return (abs(a.centre - b.centre) + abs(a.across - b.across) / 3) / abs(b.across)
+
+
+def _corrected(window: FaceBox, row: list[float]) -> FaceBox:
+    right, down, log_scale, roll = row[FACE + 1 : TURN]
+    centre, across = window
+    return FaceBox(centre + across * complex(right, down), across * cmath.exp(complex(log_scale, roll)))

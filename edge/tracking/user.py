@@ -1,0 +1,102 @@
+"""The locked face: how it is known again after a loss, and how good a choice it has shown itself to be."""
+
+import math
+from typing import NamedTuple
+
+from edge.kernels.crops import FaceBox
+from edge.kernels.grid import Grid
+from edge.tracking.appearance import colour_evidence, colours_of, light_of
+from edge.tracking.face_track import NEAR, FaceTrack
+from edge.tracking.networks import Looks, apart
+from edge.tracking.seat import Seat, rank
+
+MAX_OFFSET = 0.12  # face widths from the face's centre to its skin's centroid, which a mask moves up
+
+RECOGNISED = 0.88  # the similarity at which a face is the user's, with no other evidence
+COLOURS_WEIGHT = 0.12  # off that if it has the user's size, skin, hair and clothes; on top if it plainly has not
+IN_PLACE_BONUS = 0.06  # off that, if it is just where the user's was and nobody was seen near
+SIZE_RATIO = 1.25
+MAX_SPEED = 8.0  # face widths a second. A face further away than the user could have gone is someone else's.
+BYSTANDER_S = 0.7  # for which a bystander is expected near where last seen
+MAX_BYSTANDERS = 3
+
+# Times the locked face's rank, at which another is clearly the better choice.
+BETTER_THAN_PICTURE = 1.6
+BETTER_THAN_PERSON = 2.5  # once the locked face has turned, which a poster cannot
+ALIVE_TURN = 0.08  # radians
+
+
+class Bystander(NamedTuple):
+    box: FaceBox
+    looks: Looks
+    seen: float
+
+
+class User:
+    """`grid` holds the frame in which the face was locked, and is shared with the search."""
+
+    def __init__(self, face: FaceTrack, track: int, offset: complex, grid: Grid) -> None:
+        self.face, self.track, self._grid = face, track, grid
+        #: From the face's centre to the point, in face widths. It is measured once, so that a shadow is no command.
+        self.offset = offset * min(1, MAX_OFFSET / (abs(offset) or 1))
+        #: Whether the face has been at the calibrated seat.
+        self.seated = False
+        #: The grid when the face was last seen clearly in it.
+        self.picture, self._pictured = grid.rgb.copy(), face.box
+        self._bystanders: list[Bystander] = []
+        self._first_turn, self._best_rank, self._margin = face.turn, 0.0, BETTER_THAN_PICTURE
+
+    def remember_picture(self, time: float) -> None:
+        if not self.face.is_wary(time) and abs(self.face.velocity) < abs(self.face.box.across):
+            self.picture[:], self._pictured = self._grid.rgb, self.face.box
+
+    def recognition(self, box: FaceBox, looks: Looks, time: float) -> float:
+        """By how much a face found at `time`, in the grid's frame, is more like the user's than it need be."""
+        face, grid = self.face, self._grid
+        before, now = colours_of(self.picture, grid.step, self._pictured), colours_of(grid.rgb, grid.step, box)
+        colours = colour_evidence(before, now, light_of(grid.rgb) - light_of(self.picture))
+        if not 1 / SIZE_RATIO < abs(box.across / self._pictured.across) < SIZE_RATIO:
+            colours = min(colours, 0)
+        distance, similarity = apart(box, face.box), face.appearance.similarity(looks)
+        jolted = colours > 0 and similarity > RECOGNISED  # a knock to the camera can move the user any distance
+        if self._is_bystander(box, looks, time) or (distance > NEAR + MAX_SPEED * (time - face.seen) and not jolted):
+            self.see_bystander(box, looks, time)
+            return -1.0
+        in_place = distance < NEAR / 2 and not face.is_wary(time)
+        return similarity - RECOGNISED + COLOURS_WEIGHT * colours + (IN_PLACE_BONUS if in_place else 0)
+
+    def see_bystander(self, box: FaceBox, looks: Looks, time: float) -> None:
+        """Note a face that was seen where the user cannot be. While it stays in view, no likeness makes it the user."""
+        others = [known for known in self._present(time) if apart(known.box, box) > NEAR]
+        self._bystanders = [Bystander(box, looks, time), *others][:MAX_BYSTANDERS]
+        self.face.appearance.see_stranger(looks)
+
+    def likely_places(self, time: float) -> list[FaceBox]:
+        """Where the user was, and where bystanders are, so that they are kept in view."""
+        return [self.face.box, *(known.box for known in self._present(time))]
+
+    def _present(self, time: float) -> list[Bystander]:
+        return [known for known in self._bystanders if time - known.seen < BYSTANDER_S]
+
+    def _is_bystander(self, box: FaceBox, looks: Looks, time: float) -> bool:
+        return any(
+            apart(known.box, box) < NEAR and known.looks.dot(looks) > RECOGNISED for known in self._present(time)
+        )
+
+    def judge(self, seat: Seat | None) -> None:
+        """Note where the face is now."""
+        face = self.face
+        self.seated = self.seated or bool(seat and seat.holds(face.box))
+        self._best_rank = max(self._best_rank, self._rank(face.box))
+        if abs(face.turn - self._first_turn) > ALIVE_TURN:
+            self._margin = BETTER_THAN_PERSON
+
+    @property
+    def rival_rank(self) -> float:
+        return math.inf if self.seated else self._best_rank * self._margin
+
+    def yields_to(self, box: FaceBox, seat: Seat | None) -> bool:
+        return not self.seated and (bool(seat and seat.holds(box)) or self._rank(box) >= self.rival_rank)
+
+    def _rank(self, box: FaceBox) -> float:
+        return rank(box, self._grid.width, self._grid.height)

@@ -1,0 +1,1 @@
+"""Trains and validates the two face networks."""
