@@ -1,7 +1,7 @@
 """skintrack and its peers behind one interface: a frame in the form that suits each best, and a point out."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import cv2
 import numpy as np
@@ -19,16 +19,17 @@ KERNEL = np.ones((3, 3), np.uint8)
 
 class Contender(NamedTuple):
     name: str
-    takes: str  # "yuv" (full-range I420), "frame" (that array in an `edge.Frame`), "rgb" or "bgr"
-    start: Callable[
-        [tuple[float, float, float]], Step
-    ]  # told the first face's x, y and width, which only CamShift uses
+    takes: str  # "yuv" (full-range I420), "rgb" or "bgr"
+    #: Is told the first face's x, y and width, which only CamShift uses.
+    start: Callable[[tuple[float, float, float]], Step]
 
 
-def skintrack(_: object) -> Step:
-    update = edge.Tracker().update
+def skintrack(follow: Literal["face", "blob"] = "face") -> Step:
+    """Wrapping the array in a `Frame` is part of the step."""
+    update, from_yuv420 = edge.Tracker(edge.TrackingSettings(follow=follow)).update, edge.Frame.from_yuv420
 
-    def step(frame: edge.Frame | Pixels, seconds: float) -> Point:
+    def step(array: Pixels, seconds: float) -> Point:
+        frame = from_yuv420(array, array.shape[1], len(array) * 2 // 3) if array.ndim == 2 else array
         face = update(frame, seconds).face
         return (face.x, face.y) if face else None
 
@@ -88,8 +89,9 @@ def plain_copy(yuv: Pixels, _: float) -> Point:
     return None
 
 
-OURS_YUV = Contender("skintrack, YUV420", "frame", skintrack)
-OURS_RGB = Contender("skintrack, RGB", "rgb", skintrack)
+OURS_YUV = Contender("skintrack, YUV420", "yuv", lambda _: skintrack())
+OURS_RGB = Contender("skintrack, RGB", "rgb", lambda _: skintrack())
+OURS_BLOB = Contender("skintrack, blob mode", "yuv", lambda _: skintrack("blob"))
 CHROMA_CHAIN = Contender("OpenCV on chroma planes", "yuv", lambda _: chroma_chain)
 USUAL_CHAIN = Contender("OpenCV's usual chain", "bgr", lambda _: usual_chain)
 CAMSHIFT = Contender("CamShift", "bgr", camshift)
@@ -106,5 +108,4 @@ def forms(rgb: Pixels) -> dict[str, Any]:
         "rgb": rgb,
         "bgr": np.ascontiguousarray(rgb[..., ::-1]),
         "yuv": yuv,
-        "frame": edge.Frame.from_yuv420(yuv, width, height),
     }

@@ -1,4 +1,4 @@
-"""Clips at any size, and their truth: a CSV file beside each, with x, y, width and expect for every frame."""
+"""Clips at any size, and their truth: a CSV file beside each, with x, y, width, expect and maybe yaw and pitch."""
 
 import csv
 import math
@@ -13,7 +13,7 @@ from edge.kernels.grid import Grid
 from edge.sources.scene import demo
 from edge.sources.video import Clip
 
-Point = tuple[float, float] | None
+Point = tuple[float, ...] | None  # x and y, and then yaw and pitch if they are known
 Size = tuple[int, int]
 
 
@@ -21,7 +21,9 @@ class Truth(NamedTuple):
     x: float
     y: float
     width: float
-    expect: str  # "face", "none", or "either" while the face is half hidden
+    expect: str  # "face", "none", "either" while the face is half hidden, or "any" where nothing is judged
+    yaw: float
+    pitch: float
 
 
 def size_of(clip: Path) -> Size:
@@ -36,14 +38,24 @@ def read_truth(clip: Path, size: Size) -> list[Truth]:
     across, down = (new / old for new, old in zip(size, size_of(clip), strict=True))
     with clip.with_suffix(".csv").open(encoding="utf-8-sig") as file:
         return [
-            Truth(float(row["x"]) * across, float(row["y"]) * down, float(row["width"]) * across, row["expect"])
+            Truth(
+                float(row["x"]) * across,
+                float(row["y"]) * down,
+                float(row["width"]) * across,
+                row["expect"],
+                *(float(row.get(angle, "nan")) for angle in ("yaw", "pitch")),
+            )
             for row in csv.DictReader(file)
         ]
 
 
 def is_wrong(point: Point, truth: Truth) -> bool:
     """A point more than half a face width from the user, or with no user there."""
-    return point is not None and not (truth.expect != "none" and math.dist(point, truth[:2]) <= truth.width / 2)
+    return (
+        point is not None
+        and truth.expect != "any"
+        and not (truth.expect != "none" and math.dist(point[:2], truth[:2]) <= truth.width / 2)
+    )
 
 
 def pictures(clip: Path | None, size: Size) -> Iterator[tuple[Pixels, float]]:
