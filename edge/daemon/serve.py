@@ -114,6 +114,6 @@ def _ending_signals() -> Iterator[list[int]]:
         for number in endings:
             if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                 stack.callback(signal.signal, number, signal.signal(number, finish))
-        # Ctrl-Z would freeze the pins at their last level.
+        # Ctrl-Z would freeze the loop, and so disarm a chair in mid-drive.
         stack.callback(signal.signal, signal.SIGTSTP, signal.signal(signal.SIGTSTP, signal.SIG_IGN))
         yield received

@@ -187,6 +187,8 @@ class SteeringSession:
             if self._valid:
                 return "This calibration needs the head's turn, which a blob lacks. Calibrate again."
             return "Waiting for the face."
+        if steering.mode != "driving" and steering.slumped():
+            return "The face is much nearer or farther than when it was calibrated. Sit up, or set neutral again."
         if joystick.beyond:
             return "The head is beyond its calibrated reach. Sit up, or set neutral again."
         if steering.mode == "driving" and not steering.interrupted:

@@ -202,7 +202,7 @@ class Steering:
         now, joystick = self._now, self.joystick
         if joystick.beyond:
             return "the head went beyond its reach"
-        if self._slumped():
+        if self.slumped():
             return "the body slumped"
         if self._spasms.update(joystick.raw, now):
             return "the head shook, as in a spasm"
@@ -214,9 +214,11 @@ class Steering:
             return "the head rested for a long time"
         return None
 
-    def _slumped(self) -> bool:
+    def slumped(self) -> bool:
+        """Whether the body is out of its seat, judging by the face in the last sample."""
         face, seat, calibration = self.face, self._seat, self.calibration
-        assert face
+        if not face:
+            return False
         size = calibration.size or (seat or face).size
         if not size / MAX_SIZE_CHANGE <= face.size <= size * MAX_SIZE_CHANGE:
             return True
@@ -253,7 +255,7 @@ class Steering:
             self._begin("arm" if self.mode == "disarmed" else "resume")
 
     def _begin(self, event: Event) -> None:
-        if self._slumped():
+        if self.slumped():
             return
         self._fire(event, None)
         self._tapped = -math.inf

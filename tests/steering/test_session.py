@@ -72,6 +72,13 @@ def test_a_bench_robot_goes_on_by_itself_after_a_loss_but_not_after_a_pause_or_a
     assert rider.mode == "disarmed"
 
 
+def test_a_body_out_of_its_seat_cannot_arm_and_is_told_why():
+    rider = Rider(LEAN, arm="auto")
+    rider.size = 170
+    rider.hold(0, 2)
+    assert rider.mode == "disarmed" and "much nearer" in rider.report.advice
+
+
 def test_without_a_usable_calibration_nothing_arms_and_the_fault_is_named():
     rider = Rider(arm="auto")
     rider.frame(profile=ActiveProfile(fault="The calibration in x is damaged."))
