@@ -214,12 +214,13 @@ class Doctor:
         serial = self._settings.serial
         if not serial.port:
             return _skipped("no port is named")
-        _require_access(Path(serial.port))  # opening it would reset an Arduino
+        device = Path(serial.device())
+        _require_access(device)  # opening it would reset an Arduino
         if serial.pins():
             cmdline = (self._root / "proc/cmdline").read_text()
-            if f"console={Path(serial.port).resolve().name}" in cmdline:
-                return "fault", f"{serial.port} is also the system's console", f"{RESTART} Then reboot."
-        return self._output("serial", serial.port)
+            if f"console={device.resolve().name}" in cmdline:
+                return "fault", f"{device} is also the system's console", f"{RESTART} Then reboot."
+        return self._output("serial", str(device))
 
     def _check_broker(self) -> Result:
         from edge.outputs.broker import check_broker

@@ -83,12 +83,12 @@ pip() {
     quietly "$(cached python_tools)/venv/bin/python" -m pip "$@"
 }
 
-# stand_in REPOSITORY NAME DEPENDS: packs the Python modules in the folder NAME as the Debian package NAME.
+# stand_in REPOSITORY NAME DEPENDS [VERSION]: packs the Python modules in the folder NAME as the Debian package NAME.
 stand_in() {
     local package=$2.package
     mkdir -p "$package/DEBIAN" "$package/usr/lib/python3" "$1"
     mv "$2" "$package/usr/lib/python3/dist-packages"
-    printf '%s\n' "Package: $2" "Version: 1" "Architecture: all" "Maintainer: skintrack" "Depends: $3" \
+    printf '%s\n' "Package: $2" "Version: ${4:-1}" "Architecture: all" "Maintainer: skintrack" "Depends: $3" \
         "Description: stands in for Raspberry Pi's package" >"$package/DEBIAN/control"
     quietly dpkg-deb -Znone --build "$package" "$1/$2.deb"
     rm -r "$package"

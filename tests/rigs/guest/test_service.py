@@ -73,6 +73,20 @@ def test_config_txt_has_strict_gpiod_and_asks_for_one_reboot():
     assert not ERROR.exists()
 
 
+def test_neither_the_service_nor_the_broker_waits_for_the_network():
+    Path("/run/systemd/system/no-network.service").write_text(
+        "[Unit]\nWants=network.target network-online.target\nBefore=network.target network-online.target\n"
+        "[Service]\nType=oneshot\nExecStart=sleep infinity\n"
+    )
+    run("systemctl", "stop", "skintrack", "mosquitto", "network.target", "network-online.target")
+    run("systemctl", "daemon-reload")
+    run("systemctl", "start", "--no-block", "no-network")
+    run("timeout", str(pi.PATIENCE), "systemctl", "start", "skintrack", "mosquitto")
+    pi.sample_on_the_face()
+    assert run("systemctl", "list-jobs", "network.target", "network-online.target").stdout.count("waiting") == 2
+    run("systemctl", "stop", "no-network")
+
+
 def test_the_service_is_confined():
     status = Path(f"/proc/{unit('MainPID')}/status").read_text()
     assert f"Uid:\t{STATE.stat().st_uid}\t" in status and STATE.owner() == "skintrack"
@@ -208,7 +222,7 @@ def test_an_opened_broker_needs_the_password_and_takes_no_forged_sample():
         assert "not authorised" in run(*read, *stranger, check=False).stdout
     publish = ("mosquitto_pub", *login, "-V", "5", "-q", "1", "-n", "-t")
     assert "Not authorized" in run(*publish, "skintrack/default/sample", check=False).stdout
-    assert run(*publish, "skintrack/default/disarm").stdout == ""
+    assert [run(*publish, f"skintrack/default/{topic}").stdout for topic in ("disarm", "ping")] == ["", ""]
     run("skintrack-install", "--close-broker")
     assert ":1884" not in run("ss", "-Hltn").stdout
 
@@ -217,6 +231,8 @@ def test_uninstalling_keeps_only_the_users_files():
     run("skintrack-install", "--uninstall")
     assert unit("LoadState") == "not-found"
     assert (BOOT / "config.txt").read_text() == pi.STOCK_CONFIG
+    assert not Path("/etc/systemd/system/mosquitto.service").exists()
+    assert run("systemctl", "is-enabled", "mosquitto").stdout == "enabled\n"
     left = run("find", "/boot", "/etc", "/opt", "/usr/local", "-iname", "*skintrack*").stdout
     assert left.split() == [str(SETTINGS)]
     assert (STATE / "calibration.json").exists()
