@@ -80,7 +80,8 @@ class PiStream(Stream):
                         if found
                         else f'no camera found: {self.remedy}; a USB camera is the source "webcam"'
                     )
-                self._camera = cameras(settings.number)
+                # Given no tuning, picamera2 would clear this variable.
+                self._camera = cameras(settings.number, tuning=os.environ.get("LIBCAMERA_RPI_TUNING_FILE"))
                 on_failure.callback(self._camera.close)
                 self._configure(settings)
                 self._camera.start()

@@ -83,6 +83,12 @@ def test_the_field_of_view_follows_from_the_model(hardware, model, degrees):
     assert pi_camera(CameraSettings()).field_of_view == degrees
 
 
+def test_a_tuning_file_in_the_environment_is_passed_on(hardware, monkeypatch):
+    monkeypatch.setenv("LIBCAMERA_RPI_TUNING_FILE", "/tuning/imx219_noir.json")
+    pi_camera(CameraSettings())
+    assert hardware.opened[0].tuning == "/tuning/imx219_noir.json"
+
+
 def test_a_cropped_sensor_sees_less():
     assert picamera.field_of_view("imx219", 1280 / 3280) == 26.5
 

@@ -1,4 +1,8 @@
+import json
 import os
+import signal
+import subprocess
+import sys
 import threading
 import time
 from contextlib import closing, contextmanager, suppress
@@ -109,3 +113,19 @@ def test_what_cannot_be_streamed_is_named(tmp_path):
         with piped() as (source, writer), pytest.raises(InputError, match=cause):
             copy_in(writer, content)
             list(source)
+
+
+def test_the_daemon_goes_on_publishing_through_a_stall_and_obeys_sigterm(tmp_path):
+    command = [sys.executable, "-c", "from edge.cli import main; main()", "run", "--config", "/dev/null", "--source=-"]
+    environment = os.environ | {"STATE_DIRECTORY": str(tmp_path)}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as daemon:
+        try:
+            daemon.stdin.write(HEADER % 30 + y4m_frame(100) * 2 + y4m_frame(100)[:500])
+            daemon.stdin.flush()
+            samples = map(json.loads, daemon.stdout)
+            next(sample for sample in samples if sample["width"] == 64)
+            assert [sample["reason"] for sample in islice(samples, 4)][-2:] == ["no frame"] * 2
+            daemon.send_signal(signal.SIGTERM)
+            assert daemon.wait(60) == 0
+        finally:
+            daemon.kill()

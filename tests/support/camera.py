@@ -49,8 +49,9 @@ class Hardware:
             _cm = SimpleNamespace(reset=lambda: None)
             global_camera_info = staticmethod(lambda: [{}] * hardware.plugged)
 
-            def __init__(self, number):
+            def __init__(self, number, tuning):
                 super().__init__(hardware)
+                self.tuning = tuning
 
         monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=Picamera2, MappedArray=_mapped))
         self.libcamera = SimpleNamespace(
