@@ -18,11 +18,11 @@ from edge.steering.profile_file import save_calibration
 @seconds_option
 def command(mqtt: str | None, web: str, seconds: float) -> None:
     """Run the whole daemon on a drawn scene. It needs no camera, reads no settings and drives no pin."""
-    from edge.daemon.demo import CALIBRATION
+    from edge.daemon.demo import ready_calibration
 
     with tempfile.TemporaryDirectory(prefix="skintrack-") as scratch:
         profile = Path(scratch, "calibration.json")
-        save_calibration(CALIBRATION, profile)
+        save_calibration(ready_calibration(), profile)
         settings = Settings(
             steering=SteeringSettings(arm="auto", profile=str(profile)),
             # It arms itself, so it keeps off the topics that a real controller follows.
