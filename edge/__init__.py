@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from edge.frame import Frame
     from edge.imaging.pictures import read_picture
     from edge.sample import Sample
+    from edge.settings.steering import SteeringSettings
     from edge.settings.tracking import TrackingSettings
     from edge.skin.analysis import analyse
     from edge.skin.segment import segment
@@ -28,6 +29,7 @@ __all__ = [
     "Sample",
     "SkintrackError",
     "Steering",
+    "SteeringSettings",
     "Tracker",
     "TrackingSettings",
     "analyse",
@@ -42,6 +44,7 @@ _HOMES = {
     "Sample": "edge.sample",
     "SkintrackError": "edge.errors",
     "Steering": "edge.steering.steering",
+    "SteeringSettings": "edge.settings.steering",
     "Tracker": "edge.tracking.tracker",
     "TrackingSettings": "edge.settings.tracking",
     "analyse": "edge.skin.analysis",

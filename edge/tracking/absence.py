@@ -30,16 +30,21 @@ def picture_fault(grid: Grid) -> Reason | None:
     return "covered" if np.count_nonzero(steps > MAX_BLANK_STEP) * 200 < steps.size else None
 
 
+def has_left(face: FaceTrack, grid: Grid) -> bool:
+    """Whether a lost face was last seen on its way out of view."""
+    centre, width = face.box.centre, abs(face.box.across)
+    if min(centre.real, centre.imag, grid.width - centre.real, grid.height - centre.imag) < EDGE * width:
+        return True
+    return face.hidden <= CLEAR and abs(face.velocity) > LEAVING_SPEED * width
+
+
 def loss_reason(grid: Grid, before: Pixels, user: FaceTrack) -> Reason:
     """`before` is the grid's colours when the user was last in it. A face that goes without leaving is covered."""
-    (centre, across), box = user.box, user.box
-    margin = min(centre.real, centre.imag, grid.width - centre.real, grid.height - centre.imag)
-    if margin < EDGE * abs(across):
+    box = user.box
+    if has_left(user, grid) or abs(user.turn) > TURNED_AWAY:
         return "no face"
     if user.hidden > CLEAR:
         return "covered"
-    if abs(user.velocity) > LEAVING_SPEED * abs(across) or abs(user.turn) > TURNED_AWAY:
-        return "no face"
     changed = np.abs(np.subtract(grid.rgb, before, dtype=np.int16)).max(axis=0, keepdims=True) > CHANGED
     face = _part(grid, grid.rgb, box, FACE)
     if min(_share(_part(grid, changed, box, side)) for side in BESIDE) > 0.5:

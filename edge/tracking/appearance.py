@@ -16,9 +16,7 @@ RECENT_S = 0.15  # over which the latest looks are averaged
 
 # Points on the skin, the hair and the two shoulders, in face widths from the face's centre.
 _SPREAD = np.add.outer((-0.1, 0, 0.1), (-0.05j, 0, 0.05j)).ravel()
-PARTS = np.array(
-    [_SPREAD * 2.5 - 0.08j, _SPREAD * 1.5 - 0.78j, _SPREAD * 1.5 - 0.75 + 1.25j, _SPREAD * 1.5 + 0.75 + 1.25j]
-)
+PARTS = np.array([_SPREAD * 2.5 - 0.08j, _SPREAD * 1.5 - 0.78j, _SPREAD * 1.5 - 0.6 + 1.3j, _SPREAD * 1.5 + 0.6 + 1.3j])
 MAX_SKIN_CHANGE = 0.35  # in the log of any channel
 MAX_PART_CHANGE = 0.2  # in the log of any channel of hair or clothes, beyond the skin's
 BLACK = 12.0  # levels added before a log, so that noise near black is no colour
@@ -34,12 +32,13 @@ class Views:
 
     def similarity(self, looks: Looks) -> float:
         """To the closest view."""
-        return float(max(self._views.dot(looks).tolist())) if self._count else 0.0
+        return float(max(self._kept.dot(looks).tolist())) if self._count else 0.0
 
     def keep(self, looks: Looks) -> None:
         if self.similarity(looks) < NOVEL:
             self._views[self._count if self._count < MAX_VIEWS else self._most_redundant()] = looks
             self._count += 1
+            self._kept = self._views[: self._count]
 
     def _most_redundant(self) -> int:
         alike = self._views[FIRST_VIEWS:] @ self._views.T
@@ -82,8 +81,8 @@ def colours_of(rgb: Pixels, step: int, face: FaceBox) -> Colours:
     return colours
 
 
-def colour_evidence(before: Colours, now: Colours, light: NDArray[np.float64]) -> int:
-    """1 if skin, hair and clothes are as they were, -1 if they are plainly another's, and otherwise 0.
+def colour_evidence(before: Colours, now: Colours, light: NDArray[np.float64]) -> float:
+    """From 1 if skin, hair and clothes are as they were, to -1 if they are plainly another's.
 
     `light` is how the whole picture has changed. A patch of sun changes all of a person alike, so it is no evidence.
     """
@@ -92,7 +91,9 @@ def colour_evidence(before: Colours, now: Colours, light: NDArray[np.float64]) -
         return 0
     _, hair, *shoulders = (np.abs(changes - changes[0]).max(axis=1) > MAX_PART_CHANGE).tolist()
     same_skin = min(np.abs(changes[0]).max(), np.abs(changes[0] - light).max()) <= MAX_SKIN_CHANGE
-    return int(same_skin) - int(hair or all(shoulders))  # one shoulder may be hidden
+    if all(shoulders):  # one may be hidden
+        return -0.5 if same_skin else -1.0
+    return float(same_skin) - float(hair)
 
 
 def light_of(rgb: Pixels) -> NDArray[np.float64]:

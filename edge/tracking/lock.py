@@ -26,6 +26,13 @@ from edge.tracking.seat import Seat, rank
 from edge.tracking.user import User
 
 CELLS_ACROSS = 80  # colour need only be coarse here, as the face's luma gives the fine position
+# Seconds between rounds of the search.
+SEARCHING_ROUND_S = 0.2
+LOST_ROUND_S = 0.1  # also while something is in front of the locked face
+LOCKED_ROUND_S = 0.45
+EAGER_ROUND_S = 1 / 30
+EAGER_S = 0.4  # after the start or a loss, for which rounds are that frequent
+
 TRIAL_S = 0.1  # for which a candidate must be read in every frame
 RIVAL_TRIAL_S = 0.3  # and one that would take the lock from another
 LOCKABLE = 3.5  # the mean confidence over a trial
@@ -51,13 +58,13 @@ class FaceLock:
         self.upright_turn = 0
         self._candidate: FaceTrack | None = None
         self._steps = {"searching": self._searching, "locked": self._locked, "lost": self._lost}
-        self._time = -math.inf
+        self._time = self._eager_until = -math.inf
 
     def update(self, frame: Frame, time: float, seat: Seat | None) -> None:
         """`time` must increase."""
         if self._time == -math.inf:
-            self._search.begin(time)
-        self._time, self._seat = time, seat
+            self._eager_until = time + EAGER_S
+        self._last_time, self._time, self._seat = self._time, time, seat
         self.state = self._steps[self.state](frame, time)
         if self.state == "locked" and self.user and self.skin.adapt(frame, time, self.user.face.box):
             self.user.remember_picture(time)
@@ -72,8 +79,15 @@ class FaceLock:
         self.state, self.user, self._candidate, self._time = "searching", None, None, -math.inf
 
     def _searching(self, frame: Frame, time: float) -> State:
-        candidate = self._follow_candidate(frame, time)
-        for reading in self._round(frame, time):
+        candidate, search = self._follow_candidate(frame, time), self._search
+        if candidate is None:
+            readings = self._round(frame, time, SEARCHING_ROUND_S)
+        elif search.due(time, EAGER_ROUND_S):
+            better = BETTER * rank(candidate.box, frame.width, frame.height)
+            readings = search.rivals(frame, time, candidate.box, better, self._seat_box())
+        else:
+            readings = []
+        for reading in readings:
             if candidate is None or self._merit(reading.box, frame) > BETTER * self._merit(candidate.box, frame):
                 candidate = self._candidate = FaceTrack(frame, time, reading, self._networks)
         if candidate and _confirmed(candidate, TRIAL_S):
@@ -93,10 +107,11 @@ class FaceLock:
                 self._candidate = None
             elif rival and _confirmed(rival, RIVAL_TRIAL_S):
                 return self._lock(frame, time, rival)
-        elif self._search.rivals_due(time, wary := user.face.is_wary(time)):
+        elif self._search.due(time, _rival_period(user, time)):
             user.judge(self._seat)
+            wary = user.face.is_wary(time)
             likely = (beside(user.face.box) if wary else []) + ([] if user.seated else self._seat_box())
-            for reading in self._search.rivals(frame, time, user.rival_rank, likely, user.face.box):
+            for reading in self._search.rivals(frame, time, user.face.box, user.rival_rank, likely):
                 user.see_bystander(reading.box, reading.looks, time)
                 if user.yields_to(reading.box, self._seat):
                     self._candidate = FaceTrack(frame, time, reading, self._networks)
@@ -108,7 +123,7 @@ class FaceLock:
         if user.face.look_again(frame, time):
             return self._take_back()
         candidate, best = self._follow_candidate(frame, time), -math.inf
-        for reading in self._round(frame, time):
+        for reading in self._round(frame, time, LOST_ROUND_S):
             evidence = user.recognition(reading.box, reading.looks, time)
             wanted = evidence > -WORTH_A_TRIAL or user.yields_to(reading.box, self._seat)
             if wanted and evidence > (best if best > -math.inf or not candidate else self._evidence(user, candidate)):
@@ -139,8 +154,7 @@ class FaceLock:
         return self._take_back()
 
     def _lose(self) -> None:
-        self._search.begin(self._time)
-        self._candidate = None
+        self._eager_until, self._candidate = self._time + EAGER_S, None
 
     def _follow_candidate(self, frame: Frame, time: float) -> FaceTrack | None:
         candidate = self._candidate
@@ -148,13 +162,19 @@ class FaceLock:
             self._candidate = None
         return self._candidate
 
-    def _round(self, frame: Frame, time: float) -> list[Reading]:
+    def _round(self, frame: Frame, time: float, period: float) -> list[Reading]:
         """The faces that a round of the search finds, if one is due."""
-        if not self._search.due(time):
-            return []
-        self._explain(frame, time)
-        likely = self._seat_box() + (self.user.likely_places(time) if self.user else [])
-        return self._search.faces(frame, time, likely, [self._candidate.box] if self._candidate else [])
+        search, eager = self._search, time < self._eager_until
+        period = EAGER_ROUND_S if eager else period
+        readings = []
+        if due := search.due(time, period):
+            self._explain(frame, time)
+            likely = self._seat_box() + (self.user.likely_places(time) if self.user else [])
+            known = [self._candidate.box] if self._candidate else []
+            readings = search.anywhere(frame, time, period, likely, known, idle=self.user is None)
+        if not (eager or self._candidate) and (not due or time - self._last_time >= period):
+            search.probe(frame, time)  # in a frame of its own, if there is one between rounds
+        return readings
 
     def _explain(self, frame: Frame, time: float) -> None:
         grid = self._grid
@@ -169,6 +189,12 @@ class FaceLock:
     def _merit(self, box: FaceBox, frame: Frame) -> float:
         """A face at the calibrated seat comes before any other."""
         return rank(box, frame.width, frame.height) + (10 if self._seat and self._seat.holds(box) else 0)
+
+
+def _rival_period(user: User, time: float) -> float:
+    if user.face.is_wary(time):
+        return LOST_ROUND_S
+    return SEARCHING_ROUND_S if user.doubtful else LOCKED_ROUND_S
 
 
 def _confirmed(candidate: FaceTrack, trial: float) -> bool:

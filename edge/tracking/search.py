@@ -5,6 +5,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from edge.frame import Frame
 from edge.kernels.crops import FaceBox
 from edge.kernels.grid import Grid
@@ -12,6 +14,7 @@ from edge.sample import Reason
 from edge.skin.zhang import Zhang
 from edge.tracking.face_track import CONFIRMED, unfit
 from edge.tracking.networks import MAX_WINDOWS, FaceNetworks, Reading, apart
+from edge.tracking.seat import rank
 from edge.tracking.windows import Windows
 
 SMALLEST = 0.13  # of the frame's width: a window that still catches a face a tenth as wide
@@ -19,18 +22,18 @@ SCALE_STEP = 1.85  # between sizes of window
 PROPOSAL_CEILING = 100  # see `Zhang.mask`
 MAX_LEADS = 3  # windows that one round follows up
 SAME_FACE = 0.4  # face widths between two leads
+SIZE_ERROR = 1.15  # times by which the finder may misjudge a face's size
 SIZE_REACH = 1.35  # times its own size, up to which a window finds a face
 
-# Each kind of round has a period and a number of windows. At a low frame rate, a round has more to make up.
-ROUND_S = 0.1
-ROUND_WINDOWS = 16
-EAGER_S = 0.5  # after the start or a loss, for which rounds are this many times as frequent
-EAGERNESS = 3
-RIVAL_ROUND_S = 0.35  # while a face is locked
-PROBE_ROUND_S = 0.4  # for faces that are sideways, upside down or too small
-SURE = 4.5  # the confidence that such a face needs
-UNFIT_S = 1.0  # for which such a face is reported after it was last seen
+ROUND_WINDOWS = 22  # or up to twice as many at a low frame rate, when a round has more to make up
 SLACK_S = 0.005  # so that a period of three frames is not four by rounding
+MIN_CHANGE = 12  # levels by which a cell must differ to show movement
+MIN_CHANGED_CELLS = 4
+STILL_S = 2.0  # without movement, by when every window has had its turn
+STILL_ROUND_S = 1.0  # between rounds after that
+PROBE_ROUND_S = 0.55  # between rounds for faces that are sideways, upside down or too small
+SURE = 4.5  # the confidence that such a face needs
+UNFIT_S = 1.3  # for which it is reported after it was last seen
 
 
 class Unfit(NamedTuple):
@@ -56,69 +59,72 @@ class FaceSearch:
             sizes.append(sizes[-1] * SCALE_STEP)
         self._windows, self._sizes = Windows(grid, sizes), sizes
         self._probes: Windows | None = None
-        self._searched = self._probed = self._fit_seen = self._began = -math.inf
+        self._green = grid.rgb[1].copy()
+        self._looked = self._searched = self._moved = self._probed = self._fit_seen = -math.inf
         self._unfit: Unfit | None = None
 
-    def begin(self, time: float) -> None:
-        """Search eagerly for a while."""
-        self._began, self._searched, self._probed = time, -math.inf, time + EAGER_S
+    def due(self, time: float, period: float) -> bool:
+        return time - self._looked >= period - SLACK_S
 
-    def due(self, time: float) -> bool:
-        return time - self._searched >= self._period(time) - SLACK_S
+    def anywhere(
+        self, frame: Frame, time: float, period: float, likely: Sequence[FaceBox], known: Sequence[FaceBox], idle: bool
+    ) -> list[Reading]:
+        """One round with the `likely` places in it, for faces not yet `known`. The grid must hold the frame.
 
-    def rivals_due(self, time: float, wary: bool) -> bool:
-        return time - self._searched >= (ROUND_S if wary else RIVAL_ROUND_S) - SLACK_S
-
-    def faces(self, frame: Frame, time: float, likely: Sequence[FaceBox], known: Sequence[FaceBox]) -> list[Reading]:
-        """One round, with the `likely` places in it. Returns the confirmed faces other than those `known`."""
-        grid, overdue = self._grid, min((time - self._searched) / self._period(time), 2)
+        If `idle`, most rounds are left out while nothing moves.
+        """
+        grid, overdue, self._looked = self._grid, min((time - self._looked) / period, 2), time
+        if (
+            np.count_nonzero(np.abs(np.subtract(grid.rgb[1], self._green, dtype=np.int16)) > MIN_CHANGE)
+            >= MIN_CHANGED_CELLS
+        ):
+            self._green[:], self._moved = grid.rgb[1], time
+        elif idle and time - self._moved > STILL_S and time - self._searched < STILL_ROUND_S:
+            return []
         self._searched = time
         self._zhang.mask(grid, PROPOSAL_CEILING)
-        if time - self._probed >= PROBE_ROUND_S and not known:
-            self._probe(frame, time)
         count = min(round(ROUND_WINDOWS * overdue), MAX_WINDOWS - len(likely))
         return self._confirm(
             frame, time, [*likely, *self._windows.next(self._windows.weights(grid.mask), count)], known
         )
 
     def rivals(
-        self, frame: Frame, time: float, min_rank: float, likely: Sequence[FaceBox], user: FaceBox
+        self, frame: Frame, time: float, face: FaceBox, min_rank: float, likely: Sequence[FaceBox]
     ) -> list[Reading]:
-        """One round for faces other than the user's, in `likely` places or in windows that could reach `min_rank`."""
-        self._searched, ranks = time, self._windows.ranks
+        """One round for others than this face, in `likely` places or where they could reach `min_rank`."""
+        self._looked, ranks = time, self._windows.ranks
         windows = self._windows.next(ranks * ranks * (ranks * SIZE_REACH >= min_rank), ROUND_WINDOWS)
-        return self._confirm(frame, time, [*likely, *windows], [user])
+        faces = self._confirm(frame, time, windows, [face], min_rank / SIZE_ERROR)
+        return faces + self._confirm(frame, time, likely, [face, *(found.box for found in faces)])
+
+    def probe(self, frame: Frame, time: float) -> None:
+        """If it is time to, look for a face that cannot be locked."""
+        if time - self._probed < PROBE_ROUND_S:
+            return
+        if self._probes is None:
+            turned = [size * roll for size in self._sizes[1:] for roll in (1j, -1, -1j)]
+            self._probes = Windows(self._grid, [*turned, self._sizes[0] / SCALE_STEP])
+        self._probed, probes = time, self._probes
+        again = [self._unfit.box] if self._unfit and time - self._unfit.seen < UNFIT_S else []
+        weights = probes.weights(self._grid.mask) / np.sqrt(probes.ranks)  # so that the small windows get their turns
+        self._confirm(frame, time, again + probes.next(weights, ROUND_WINDOWS), [])
 
     def unfit_face(self, time: float) -> tuple[Reason, int] | None:
         """Why a face that was just seen cannot be locked, and the clockwise degrees that would turn it upright."""
         face = self._unfit
         if not (face and face.repeated) or time - face.seen > UNFIT_S or time - self._fit_seen < UNFIT_S:
             return None
-        return face.reason, round(
-            -cmath.phase(face.box.across) / (math.pi / 2)
-        ) % 4 * 90 if face.reason != "too small" else 0
-
-    def _period(self, time: float) -> float:
-        return ROUND_S / EAGERNESS if time - self._began < EAGER_S else ROUND_S
-
-    def _probe(self, frame: Frame, time: float) -> None:
-        if self._probes is None:
-            turned = [size * roll for size in self._sizes[1:] for roll in (1j, -1, -1j)]
-            self._probes = Windows(self._grid, [*turned, self._sizes[0] / SCALE_STEP])
-        self._probed, probes = time, self._probes
-        again = [self._unfit.box] if self._unfit and time - self._unfit.seen < UNFIT_S else []
-        self._confirm(
-            frame, time, again + probes.next(probes.weights(self._grid.mask) / probes.ranks**0.5, ROUND_WINDOWS), []
-        )
+        quarters = 0 if face.reason == "too small" else round(-cmath.phase(face.box.across) / (math.pi / 2))
+        return face.reason, quarters % 4 * 90
 
     def _confirm(
-        self, frame: Frame, time: float, windows: Sequence[FaceBox], known: Sequence[FaceBox]
+        self, frame: Frame, time: float, windows: Sequence[FaceBox], known: Sequence[FaceBox], min_rank: float = 0
     ) -> list[Reading]:
         faces: list[Reading] = []
         tried: list[FaceBox] = []
         found = list(known)
         for _, box in self._networks.find(frame, windows):
-            if len(tried) == MAX_LEADS or _among(box, found + tried):
+            if len(tried) == MAX_LEADS or _among(box, found + tried) or rank(box, frame.width, frame.height) < min_rank:
                 continue
             tried.append(box)
             reading = self._networks.close_in(frame, box)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from edge.kernels.crops import FaceBox
 from edge.kernels.grid import Grid
+from edge.tracking.absence import has_left
 from edge.tracking.appearance import colour_evidence, colours_of, light_of
 from edge.tracking.face_track import NEAR, FaceTrack
 from edge.tracking.networks import Looks, apart
@@ -14,7 +15,7 @@ MAX_OFFSET = 0.12  # face widths from the face's centre to its skin's centroid, 
 
 RECOGNISED = 0.88  # the similarity at which a face is the user's, with no other evidence
 COLOURS_WEIGHT = 0.12  # off that if it has the user's size, skin, hair and clothes; on top if it plainly has not
-IN_PLACE_BONUS = 0.06  # off that, if it is just where the user's was and nobody was seen near
+IN_PLACE_BONUS = 0.06  # off that, if it is just where the user's vanished, with nobody seen near
 SIZE_RATIO = 1.25
 MAX_SPEED = 8.0  # face widths a second. A face further away than the user could have gone is someone else's.
 BYSTANDER_S = 0.7  # for which a bystander is expected near where last seen
@@ -23,6 +24,7 @@ MAX_BYSTANDERS = 3
 # Times the locked face's rank, at which another is clearly the better choice.
 BETTER_THAN_PICTURE = 1.6
 BETTER_THAN_PERSON = 2.5  # once the locked face has turned, which a poster cannot
+POOR_RANK = 0.15
 ALIVE_TURN = 0.08  # radians
 
 
@@ -62,7 +64,7 @@ class User:
         if self._is_bystander(box, looks, time) or (distance > NEAR + MAX_SPEED * (time - face.seen) and not jolted):
             self.see_bystander(box, looks, time)
             return -1.0
-        in_place = distance < NEAR / 2 and not face.is_wary(time)
+        in_place = distance < NEAR / 2 and not (face.is_wary(time) or has_left(face, grid))
         return similarity - RECOGNISED + COLOURS_WEIGHT * colours + (IN_PLACE_BONUS if in_place else 0)
 
     def see_bystander(self, box: FaceBox, looks: Looks, time: float) -> None:
@@ -94,6 +96,11 @@ class User:
     @property
     def rival_rank(self) -> float:
         return math.inf if self.seated else self._best_rank * self._margin
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether the face is so small or so far aside that it is likely to be the wrong choice."""
+        return not self.seated and self._best_rank < POOR_RANK
 
     def yields_to(self, box: FaceBox, seat: Seat | None) -> bool:
         return not self.seated and (bool(seat and seat.holds(box)) or self._rank(box) >= self.rival_rank)

@@ -49,7 +49,8 @@ class Windows:
     def next(self, weights: NDArray[np.float64], count: int) -> list[FaceBox]:
         """The windows whose turn it is, a little off their places, so that no face stays between two."""
         self._credit += weights
-        chosen = np.argsort(-self._credit * (weights > 0), kind="stable")[: min(count, np.count_nonzero(weights))]
+        eligible = weights.nonzero()[0]
+        chosen = eligible[np.argsort(-self._credit[eligible], kind="stable")[:count]]
         self._credit[chosen] = 0
         windows = []
         for index in chosen.tolist():

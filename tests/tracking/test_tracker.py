@@ -80,7 +80,7 @@ def test_stalls_are_no_error_and_frames_under_one_timestamp_still_lock():
         story.time += 100
         story.tracker.skip(story.time, "no frame")
         story.step()
-    assert [story.tracker.update(story.scene.frame(USER), story.time) for _ in range(30)][-1].valid
+    assert [story.tracker.update(story.scene.frame(USER), story.time) for _ in range(60)][-1].valid
 
 
 @pytest.mark.parametrize("follow", ["face", "blob"])

@@ -20,6 +20,7 @@ from edge.kernels.source.language import (
     f64,
     high_product,
     i16,
+    i32,
     inline,
     minus,
     plus,
@@ -43,12 +44,14 @@ SETTLED = 0.3  # crop pixels. The linear model is good for a step this small, so
 # A residual of 2ⁿ Q2 levels has no weight.
 LOOSE = 9  # n while the window is still moving
 STRICT = 7  # n once it is nearly there
+CLOSE = 20  # Q2 levels: the mean residual below which it is there from the start
 GAIN = 0.7  # differences over two pixels understate a gradient, so a whole step would overshoot
 DAMPING = 2000.0  # keeps a flat crop still
 
 DOWN, ACROSS = (np.indices((INNER, INNER)).reshape(2, -1) * 2 - (INNER - 1)).astype(np.int16)  # in half pixels
 # Q7. It leaves out the background, and favours eyes and nose over the mouth.
 TAPER = np.round(128 * np.clip(3 * (1 - (ACROSS / 12.5) ** 2 - ((DOWN + 1) / 14.5) ** 2), 0, 1)).astype(np.int16)
+TAPER_SUM = int(TAPER.sum())
 
 
 @inline
@@ -156,6 +159,15 @@ def correlation(wanted: I16, seen: I16) -> int:
 
 
 @inline
+def is_close(sizes: I16) -> bool:
+    """Whether the residuals are already small enough for the strict fit."""
+    total = i32(0)
+    for i in range(COUNT):
+        total = plus(total, times(i32(sizes[i]), TAPER[i]))
+    return bool(total < CLOSE * TAPER_SUM)
+
+
+@inline
 def is_settled(step: F64) -> bool:
     return bool(max(abs(step[X]), abs(step[Y]), abs(step[SCALE]) / 2, abs(step[TILT]) / 2) < SETTLED)
 
@@ -173,7 +185,8 @@ def align(frame: I64, template: U8, window: F64) -> int:
         for term in range(PARAMETERS):
             step[term] = 0.0
         residuals(terms, step, sizes)
-        refit(terms, sizes, LOOSE, step)
+        if not is_close(sizes):
+            refit(terms, sizes, LOOSE, step)
         if max(abs(step[X]), abs(step[Y])) < 2 * SETTLED:
             refit(terms, sizes, STRICT, step)
         x, y = GAIN * step[X] / TEMPLATE_SIDE, GAIN * step[Y] / TEMPLATE_SIDE

@@ -121,13 +121,18 @@ class Learner:
         self._blocks = nn.Sequential(*blocks)
         self._head = nn.Linear(inputs, shape.outputs, bias=False)
         self._units = torch.tensor((OUTPUT_UNITS + (1.0,) * shape.outputs)[: shape.outputs])
-        self._muon = torch.optim.Muon([block.matrix for block in blocks], weight_decay=DECAY, momentum=0.92, ns_steps=4)
-        others = [self._head.weight, *(parameter for block in blocks for parameter in block.norm.parameters())]
-        self._adam = torch.optim.AdamW(others, weight_decay=DECAY, fused=True)
         self._halved = torch.cpu._is_avx512_bf16_supported()  # twice as fast there, and far slower elsewhere
 
-    def step(self, batch: Batch, progress: float) -> tuple[Picture, list[float]]:
-        """Learn from one batch, `progress` (0 to 1) into the training. Returns the outputs and the losses."""
+    def begin(self) -> None:
+        """Start the optimisers afresh."""
+        self._muon = torch.optim.Muon(
+            [block.matrix for block in self._blocks], weight_decay=DECAY, momentum=0.92, ns_steps=4
+        )
+        others = [self._head.weight, *(parameter for block in self._blocks for parameter in block.norm.parameters())]
+        self._adam = torch.optim.AdamW(others, weight_decay=DECAY, fused=True)
+
+    def step(self, batch: Batch, rate: float) -> tuple[Picture, list[float]]:
+        """Learn from one batch, at this share of the full learning rate. Returns the outputs and the losses."""
         self._blocks.train().zero_grad()
         self._head.zero_grad()
         with torch.autocast("cpu", enabled=self._halved):
@@ -141,7 +146,6 @@ class Learner:
             losses += [turn_loss(faces, batch, weights), looks_loss(faces, batch, weights)]
             losses.append(HIDDEN_WEIGHT * functional.smooth_l1_loss(faces[:, HIDDEN], hidden, beta=0.1))
         torch.stack(losses).sum().backward()
-        rate = min(0.1 + progress * 80, 1, 0.005 + (1 - progress) * 1.25)
         for optimiser, full_rate in ((self._adam, OTHER_RATE), (self._muon, CONVOLUTION_RATE)):
             optimiser.param_groups[0]["lr"] = full_rate * rate
             optimiser.step()

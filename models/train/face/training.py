@@ -1,22 +1,33 @@
-"""Trains the finder and then the reader, which begins with the false faces that the finder met."""
+"""Trains the finder, then the reader, and then the reader further on the profiles that it has itself labelled."""
 
 import logging
+import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from edge.frame import Frame
+from edge.kernels.crops import FaceBox
 from edge.models import open_network, write_model
+from edge.tracking.networks import FaceNetworks
 from models.train.face import scenes
+from models.train.face.corpus import Photo
 from models.train.face.examples import FINDER, READER, Course, Design
 from models.train.face.network import Learner
 from models.train.face.scenes import TRAINING_MIX
-from models.train.face.stock import SPRITES, load_stock
+from models.train.face.stock import SPRITES, Stock, load_stock
 
 log = logging.getLogger(__name__)
 
 REPORT_EVERY = 1000  # steps
-MINING_BATCHES = 400  # that the finder sees, to give the reader its first false faces
+REVIEW_BATCHES = 400  # that a trained network sees, to give a new course its false faces and mean looks
 RANGE_BATCHES = 10  # that set the ranges of the integer activations
+REFINING_STEPS = 8000
+REFINING_RATE = 0.3  # of the full learning rate
+PROFILE_DOUBT = 0.2  # radians, beyond which the reader's doubt of an unlabelled face shows a profile
+MAX_YAW = 1.5  # radians
+SELF_LABEL_TRUST = 0.5
 
 
 def train(data: Path, out: Path, seed: int, effort: float = 1.0) -> None:
@@ -24,22 +35,50 @@ def train(data: Path, out: Path, seed: int, effort: float = 1.0) -> None:
     rng = np.random.default_rng(seed)
     scenes.seed(seed)
     photos, stock = load_stock(data, False, rng, min(round(SPRITES * effort * 10) + 1, SPRITES))
-    _fit(FINDER, Course(photos, stock, rng), out, seed, effort)
+    _fit(FINDER, Learner(FINDER, seed), Course(photos, stock, rng), out, FINDER.steps * effort)
 
-    scenes.seed(seed)
-    course, shape = Course(photos, stock, np.random.default_rng([seed, 1])), FINDER.shape
-    finder = open_network(shape.file, out, (1, shape.side, shape.side), (shape.outputs,))
-    for _ in range(round(MINING_BATCHES * min(effort, 1))):
-        batch = course.batch(FINDER, TRAINING_MIX)
-        course.review(batch, finder.run(None, {"crops": batch.crops})[0])
-    _fit(READER, course, out, seed, effort)
+    learner = Learner(READER, seed)
+    _fit(READER, learner, _reviewed(photos, stock, [FINDER], out, seed, effort), out, READER.steps * effort)
+
+    networks = FaceNetworks(str(out))
+    photos = [_self_labelled(photo, networks) if photo.turn == photo.turn_trust == 0 else photo for photo in photos]
+    stock = stock._replace(turns=np.where(stock.turns == 0, [photo.turn for photo in photos], stock.turns))
+    course = _reviewed(photos, stock, [FINDER, READER], out, seed, effort)
+    _fit(READER, learner, course, out, REFINING_STEPS * effort, REFINING_RATE)
 
 
-def _fit(design: Design, course: Course, out: Path, seed: int, effort: float) -> None:
-    learner, steps, losses = Learner(design, seed), max(round(design.steps * effort), 1), []
+def _reviewed(photos: list[Photo], stock: Stock, trained: list[Design], out: Path, seed: int, effort: float) -> Course:
+    """A new course that knows what troubles the networks trained so far."""
+    scenes.seed(seed + len(trained) - 1)
+    course = Course(photos, stock, np.random.default_rng([seed, len(trained)]))
+    for design in trained:
+        file, side, _, outputs = design.shape
+        network = open_network(file, out, (1, side, side), (outputs,))
+        for _ in range(round(REVIEW_BATCHES * min(effort, 1))):
+            batch = course.batch(design, TRAINING_MIX)
+            course.review(batch, network.run(None, {"crops": batch.crops})[0])
+    return course
+
+
+def _self_labelled(photo: Photo, networks: FaceNetworks) -> Photo:
+    """Face Mesh fails on profiles, so the reader learns to fall short on them, by just as much as it doubts."""
+    frame, box = Frame.from_rgb(photo.read()), FaceBox(photo.centre, complex(photo.across))
+    plain, mirrored = networks.read(frame, box), networks.read(frame.turned(0, mirror=True), box)
+    turn, doubt = (plain.turn - mirrored.turn.conjugate()) / 2, (plain.doubt + mirrored.doubt) / 2
+    if doubt > PROFILE_DOUBT:
+        if plain.turn.real * mirrored.turn.real > 0:  # it cannot tell which way
+            return photo
+        turn = complex(math.copysign(min(abs(turn.real) + 1.2 * doubt, MAX_YAW), turn.real), turn.imag)
+    return replace(photo, turn=turn, turn_trust=SELF_LABEL_TRUST)
+
+
+def _fit(design: Design, learner: Learner, course: Course, out: Path, work: float, peak_rate: float = 1.0) -> None:
+    """`work` is the number of steps."""
+    steps, losses = max(round(work), 1), []
+    learner.begin()
     for step in range(1, steps + 1):
-        batch = course.batch(design, TRAINING_MIX)
-        outputs, loss = learner.step(batch, step / steps)
+        batch, progress = course.batch(design, TRAINING_MIX), step / steps
+        outputs, loss = learner.step(batch, peak_rate * min(0.1 + progress * 80, 1, 0.005 + (1 - progress) * 1.25))
         course.review(batch, outputs)
         losses.append(loss)
         if step % REPORT_EVERY == 0:
