@@ -26,7 +26,8 @@ _LOCAL_ONLY = {
     "format_whitelist": "asf,avi,dv,flv,gif,h264,hevc,ivf,jpeg_pipe,m4v,matroska,mjpeg,mov,mpeg,mpegts,mpegvideo,"
     "mxf,nut,obu,ogg,yuv4mpegpipe",
 }
-_PROMPTLY = {"analyzeduration": "100000"}  # microseconds of a stream that are studied before its first frame
+# How much of a stream is studied before its first frame, in bytes and in microseconds. A live one waits meanwhile.
+_PROMPTLY = {"formatprobesize": "16384", "analyzeduration": "100000"}
 _URL = re.compile(r"[a-z][a-z0-9+.-]*(?=://)", re.IGNORECASE)
 _END_SLACK_S = 0.2  # plus one frame, by which a whole file may fall short of the length that it states
 

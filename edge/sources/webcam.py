@@ -141,7 +141,8 @@ def _open(device: Path, settings: CameraSettings, pixels: str) -> InputContainer
         "input_format": pixels,
         "video_size": f"{settings.width}x{settings.height}",
         "framerate": str(settings.fps),
-        "fflags": str(Flags.non_block.value),  # a read that blocks on a stalled camera could never be ended
+        # A read that blocks on a stalled camera could never be ended, and a packet that is kept outlives its buffer.
+        "fflags": str((Flags.non_block | Flags.no_buffer).value),
     }
     return av.open(str(device), "r", format="v4l2", container_options=options, timeout=(FIRST_FRAME_S, None))
 

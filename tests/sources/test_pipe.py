@@ -1,3 +1,4 @@
+import fcntl
 import json
 import os
 import signal
@@ -64,6 +65,16 @@ def test_every_frame_of_a_copied_file_arrives(tmp_path, unhurried, name, options
     numbers = [number_of(capture) for capture in captures if capture.frame]
     assert len(numbers) == 8 and numbers == sorted(set(numbers))
     assert all(earlier.timestamp < later.timestamp for earlier, later in pairwise(captures))
+
+
+@pytest.mark.parametrize("side", [64, 400])
+def test_raw_mjpeg_starts_before_the_stream_ends_whatever_the_size_of_a_frame(tmp_path, unhurried, side):
+    noise = list(np.random.default_rng(0).integers(0, 256, (40, side, side, 3), np.uint8))
+    content = write_clip(tmp_path / "a.mjpeg", noise, codec="mjpeg", pixels="yuvj420p").read_bytes()[:500_000]
+    with piped() as (source, writer):
+        fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, len(content))
+        writer.write(content)
+        assert next(capture for capture in islice(source, 300) if capture.frame).frame.width == side
 
 
 def test_a_copied_file_keeps_its_own_pace(unhurried):
