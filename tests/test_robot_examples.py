@@ -10,7 +10,9 @@ from pathlib import Path
 
 from edge.sample import Blob
 from edge.settings.outputs import MqttSettings
+from edge.sources.scene import Person, Scene
 from tests.support.broker import wait_for
+from tests.support.clips import write_clip
 from tests.support.wiring import open_outputs, sample
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -48,3 +50,13 @@ def test_a_hand_is_followed_and_neither_the_face_nor_a_larger_newcomer_takes_ove
             wait_for(lambda: "no hand" in lines(face))
         finally:
             pointer.kill()
+
+
+def test_opencvs_frames_steer(tmp_path):
+    scene, turns = Scene(320, 240), [0] * 60 + list(range(24)) + [24] * 20
+    clip = write_clip(tmp_path / "a.mp4", [scene.rgb(Person(160, 115, 100, turn=turn)) for turn in turns])
+    command = [sys.executable, EXAMPLES / "opencv_steering.py", clip]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
+    assert (len(lines), lines[0], lines[59]) == (len(turns), "disarmed +0.00 +0.00", "driving +0.00 +0.00")
+    mode, x, _ = lines[-1].split()
+    assert mode == "driving" and float(x) < -0.1  # the picture's right is the user's left
