@@ -12,6 +12,8 @@ from edge.tracking.networks import LOOKS_SIZE, Looks
 MAX_VIEWS = 32
 FIRST_VIEWS = 4  # that are never replaced, so that the memory cannot creep from one person to another
 NOVEL = 0.92  # similarity to every view, below which another is kept
+MIRRORED = 0.88  # similarity above which another face is taken for a reflection or a photo of this one
+PLAINLY_OTHER = 0.65
 RECENT_S = 0.15  # over which the latest looks are averaged
 
 # Points on the skin, the hair and the two shoulders, in face widths from the face's centre.
@@ -66,8 +68,13 @@ class Appearance:
             self._own.keep(self.recent)
 
     def see_stranger(self, looks: Looks) -> None:
-        """Note another's looks, unless they are this face's own in a mirror."""
-        if self._own.similarity(looks) < NOVEL:
+        """Note the looks of a face that was where this one could not be, unless they are its own in a mirror."""
+        if self._own.similarity(looks) < MIRRORED:
+            self._strangers.keep(looks)
+
+    def see_unknown(self, looks: Looks) -> None:
+        """Note looks that were refused. Only plainly other ones count, or one bad view would shut this face out."""
+        if self._own.similarity(looks) < PLAINLY_OTHER:
             self._strangers.keep(looks)
 
 

@@ -36,7 +36,7 @@ EAGER_S = 0.4  # after the start or a loss, for which rounds are that frequent
 TRIAL_S = 0.1  # for which a candidate must be read in every frame
 RIVAL_TRIAL_S = 0.3  # and one that would take the lock from another
 LOCKABLE = 3.5  # the mean confidence over a trial
-WORTH_A_TRIAL = 0.1  # of similarity by which one reading may fall short of the user's. Any less alike is a stranger.
+WORTH_A_TRIAL = 0.1  # of similarity by which one reading may fall short of the user's
 BETTER = 1.1  # times a candidate's rank, at which another face takes its place on trial
 
 
@@ -128,8 +128,8 @@ class FaceLock:
             wanted = evidence > -WORTH_A_TRIAL or user.yields_to(reading.box, self._seat)
             if wanted and evidence > (best if best > -math.inf or not candidate else self._evidence(user, candidate)):
                 candidate, best = FaceTrack(frame, time, reading, self._networks), evidence
-            elif evidence < -WORTH_A_TRIAL and reading.hidden < CLEAR:
-                user.face.appearance.see_stranger(reading.looks)
+            elif reading.hidden < CLEAR:
+                user.face.appearance.see_unknown(reading.looks)
         self._candidate = candidate
         if candidate and _confirmed(candidate, TRIAL_S):
             if self._evidence(user, candidate) >= 0:

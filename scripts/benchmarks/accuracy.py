@@ -58,7 +58,7 @@ def tracked(frames: Frames, settings: TrackingSettings) -> Iterator[Point]:
     tracker = edge.Tracker(settings)
     for frame, second in frames:
         face = tracker.update(frame, second).face
-        yield face and (face.x, face.y, *(angle for angle in (face.yaw, face.pitch) if angle is not None))
+        yield tuple(part for part in (face.x, face.y, face.yaw, face.pitch) if part is not None) if face else None
 
 
 def meshed(clip: Path, peer: MediaPipe) -> Iterator[Point]:

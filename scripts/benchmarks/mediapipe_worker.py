@@ -50,7 +50,7 @@ def main() -> None:
         "Face Mesh": (solutions.face_mesh.FaceMesh, meshed_face),
         "Hands": (lambda: solutions.hands.Hands(max_num_hands=1), first_hand),
     }[sys.argv[1]]
-    with start() as solution:  # type: ignore[no-untyped-call]
+    with start() as solution:
         for line in sys.stdin:
             results = []
             if not line.strip():  # a new clip
