@@ -5,12 +5,12 @@ import tempfile
 from pathlib import Path
 
 
-def replace_file(path: Path, content: bytes) -> None:
-    """Write a file that anyone may read, and return once it is on the disk."""
+def replace_file(path: Path, content: bytes, mode: int = 0o644) -> None:
+    """Write a file, and return once it is on the disk. By default the service can read one that was made with sudo."""
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(descriptor, "wb") as file:
-            os.fchmod(descriptor, 0o644)  # the service must be able to read one that was made with sudo
+            os.fchmod(descriptor, mode)
             file.write(content)
             file.flush()
             os.fsync(descriptor)
