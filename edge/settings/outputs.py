@@ -64,7 +64,7 @@ class GpioSettings(Table, frozen=True):
     button: Annotated[Pin | None, Meta(description="The push button that arms, disarms and calibrates.")] = None
     active_low: Annotated[tuple[Line, ...], Meta(description="The lines that are on at 0 V instead of 3.3 V.")] = ()
     button_to: Annotated[Literal["ground", "3v3"], Meta(description="What a press connects the pin to.")] = "ground"
-    switch_at: Annotated[float, Meta(ge=0.01, le=1, description="How much steer closes a direction switch.")] = 0.05
+    switch_at: Annotated[float, Meta(ge=0.01, le=1, description="How much steer closes a direction switch.")] = 0.02
     factory: Annotated[Literal["lgpio", "mock"], Meta(description='"mock" drives nothing, for trials.')] = "lgpio"
     chip: Annotated[
         Annotated[int, Meta(ge=0, le=255)] | None,

@@ -30,7 +30,7 @@ def test_lines_follow_the_sample(levels):
 
 
 def test_a_switch_does_not_chatter_at_its_threshold(levels):
-    closed = ["right" in lines_on(levels, update(0, x)) for x in (0.049, 0.05, 0.049, 0.038, 0.037, 0.049)]
+    closed = ["right" in lines_on(levels, update(0, x)) for x in (0.019, 0.02, 0.019, 0.016, 0.014, 0.019)]
     assert closed == [False, True, True, True, False, False]
 
 

@@ -128,9 +128,11 @@ class Rig(ExitStack):
         for _ in range(10):
             self.order(camera.REST)
             wait_for(ready, "the daemon to arm")
-            self.watch(0.25)
+            self.watch(0.6)  # or leaning again would count as a spasm
             self.order(camera.LEAN)
-            self.watch(0.25 + random.random() / RATE * 2)  # so that faults fall anywhere in a heartbeat
+            with suppress(AssertionError):
+                wait_for(lambda: self.moving() == set(CONSUMERS), timeout=2)
+            self.watch(0.1 + random.random() / RATE * 2)  # so that faults fall anywhere in a heartbeat
             if self.moving() == set(CONSUMERS):
                 return
         raise AssertionError(f"only {self.moving()} drive")
