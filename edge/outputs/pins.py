@@ -106,7 +106,7 @@ class Pins(Output):
                 pass_fds=[self._status_file, *files],
                 cwd=folder,
                 env=os.environ | {"PYTHONPATH": search_path, "LG_WD": folder},
-                start_new_session=True,  # so that stopping or killing the daemon's process group spares it
+                process_group=0,  # so that stopping or killing the daemon's process group spares it
             )
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
