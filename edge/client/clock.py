@@ -5,7 +5,8 @@ import math
 from edge.sample import Sample
 
 MAX_DRIFT = 0.0005  # seconds a second by which the clocks may run apart: the most that NTP corrects
-DRIFT_BAND_S = 0.02  # of lateness; more than this came too quickly to be drift
+JITTER_S = 0.02  # of lateness that still counts as on time
+DRIFT_BAND_S = 0.1  # of lateness; more than this is never worn away as drift
 MAX_UNPROVEN_S = 0.5  # all the drift that is taken on trust, since a backlog that creeps up looks the same
 MAX_DRIFT_SINCE_PROOF_S = 0.1  # the same, from a daemon that answers pings
 MAX_STEP_S = 0.15  # between samples; the daemon makes one at least every 0.1
@@ -56,7 +57,7 @@ class Clock:
         self._offset = min(self._offset, delay)
         self._trusted = min(self._trusted, self._offset)
         self._lateness = delay - self._offset
-        if self._lateness < DRIFT_BAND_S:
+        if self._lateness < JITTER_S:
             self._late_since = math.inf
         else:
             self._late_since = min(self._late_since, now)

@@ -157,6 +157,13 @@ def test_drifting_clocks_lose_nothing(link, drift):
         assert link.play(1)[0]
 
 
+def test_a_route_that_becomes_a_little_slower_does_not_end_the_allowance_for_drift(link):
+    link.fall_behind(0.05)
+    for _ in range(1200):
+        link.ahead -= 0.0002
+        assert all(link.play(30))
+
+
 @pytest.mark.parametrize("step", [-3600, -0.2, 3600])
 def test_the_daemons_clock_may_be_set(link, step):
     link.ahead += step
