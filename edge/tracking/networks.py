@@ -34,6 +34,7 @@ READER = Shape("face-reader.onnx", 40, 1.4, LOOKS + LOOKS_SIZE)
 
 MAX_WINDOWS = 48  # for one run of the finder, which bounds a frame's time
 PROMISING = -1.0  # the finder's logit at which a window is followed up
+NOT_PROMISING = -3.0  # and at which it is given up again
 HOPELESS = -7.0  # the reader's confidence at which a second reading will not help
 MAX_FINDINGS = 3  # of the finder's corrections that are followed from one window
 MAX_READINGS = 3  # of the reader's
@@ -100,10 +101,10 @@ class FaceNetworks:
     def close_in(self, frame: Frame, window: FaceBox) -> Reading | None:
         """Follow the finder's corrections from a rough window, and then the reader's."""
         for _ in range(MAX_FINDINGS):
-            found = self.find(frame, (window,))
-            if not found:
+            row = self._finder.run(frame, (window,))[0].tolist()
+            if row[FACE] < NOT_PROMISING:
                 return None
-            window, before = found[0].box, window
+            window, before = _corrected(window, row), window
             if apart(window, before) < IN_REACH:
                 break
         return self.settle(frame, window)

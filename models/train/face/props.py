@@ -163,3 +163,15 @@ def obstacle(rng: Random) -> Picture:
     else:
         canvas.draw(ellipse(0, 0, rng.uniform(0.2, 1), rng.uniform(0.3, 1), rng.uniform(0.05, 1.2)), fabric(rng))
     return canvas.sprite()
+
+
+def softened(rng: Random, sprite: Picture) -> Picture:
+    """The same prop as a camera sees it: rounded, lit from one side, casting a shadow, and no sharper than a face."""
+    shade, opacity = sprite.astype(np.float32)
+    opacity = np.clip((blur(opacity / 255, rng.uniform(0.5, 4)) - 0.5) * 4 + 0.5, 0, 1)
+    dome, lamp = blur(opacity, rng.uniform(3, 9)), rng.normal((0, 2), 3.5)
+    slope_y, slope_x = np.gradient(dome)
+    shade *= np.exp(rng.uniform(0, 0.8) * (dome - 0.8) + lamp[0] * slope_x + lamp[1] * slope_y)
+    shadow, focus = rng.uniform(0, 0.5) * blur(opacity, 2) * (1 - opacity), rng.uniform(0.4, 1.5)
+    light, opacity = blur(shade * opacity, focus), blur(opacity + shadow, focus)
+    return np.asarray(np.clip([light / np.maximum(opacity, 0.01), 255 * opacity], 0, 255), np.uint8)

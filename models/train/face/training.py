@@ -1,4 +1,4 @@
-"""Trains the finder, then the reader, and then the reader further on the profiles that it has itself labelled."""
+"""Trains the finder, then the reader, and then refines the reader on softer masks and on profiles that it labels."""
 
 import logging
 import math
@@ -15,6 +15,7 @@ from models.train.face import scenes
 from models.train.face.corpus import Photo
 from models.train.face.examples import FINDER, READER, Course, Design
 from models.train.face.network import Learner
+from models.train.face.props import softened
 from models.train.face.scenes import TRAINING_MIX
 from models.train.face.stock import SPRITES, Stock, load_stock
 
@@ -25,6 +26,7 @@ REVIEW_BATCHES = 400  # that a trained network sees, to give a new course its fa
 RANGE_BATCHES = 10  # that set the ranges of the integer activations
 REFINING_STEPS = 8000
 REFINING_RATE = 0.3  # of the full learning rate
+SOFT_COPIES = 3  # of each drawn cloth mask
 PROFILE_DOUBT = 0.2  # radians, beyond which the reader's doubt of an unlabelled face shows a profile
 MAX_YAW = 1.5  # radians
 SELF_LABEL_TRUST = 0.5
@@ -43,6 +45,9 @@ def train(data: Path, out: Path, seed: int, effort: float = 1.0) -> None:
     networks = FaceNetworks(str(out))
     photos = [_self_labelled(photo, networks) if photo.turn == photo.turn_trust == 0 else photo for photo in photos]
     stock = stock._replace(turns=np.where(stock.turns == 0, [photo.turn for photo in photos], stock.turns))
+    rng = np.random.default_rng([seed, 3])
+    soft = [softened(rng, mask) for mask in stock.cloth_masks for _ in range(SOFT_COPIES)]
+    stock = stock._replace(cloth_masks=np.concatenate([stock.cloth_masks, soft]))
     course = _reviewed(photos, stock, [FINDER, READER], out, seed, effort)
     _fit(READER, learner, course, out, REFINING_STEPS * effort, REFINING_RATE)
 
