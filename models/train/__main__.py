@@ -20,6 +20,7 @@ LAYOUT = f"""\b
 DATA is one set of pictures, or holds a folder for each set. A set is one of:
   images/ and masks/                 white for skin, black for the rest
   images/, face-skin/ and person/    portraits: white for face skin, and for the whole sitter
+  pictures, and SET.csv beside them  faces with their eyes, or hands
   pictures with no folders           things that are not skin
 A mask has its picture's stem and size. The face networks also need {FACE_LABELS}: see docs/training.md."""
 
