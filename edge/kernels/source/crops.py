@@ -18,6 +18,7 @@ from edge.kernels.source.language import (
     inline,
     plus,
     pointer,
+    prefetch,
     scratch,
     shift_right,
     times,
@@ -26,6 +27,7 @@ from edge.kernels.source.language import (
 )
 from edge.kernels.source.reading import BLACK, FIRST_PLANE, HALVED, HEIGHT, SECOND_PLANE, THIRD_PLANE, WIDTH, Y_GAIN
 
+PREFETCHES = 4  # along each row of taps: one a cache line, for a face of the usual size
 TAPS = 3  # each crop pixel is the sum of TAPS × TAPS frame pixels
 MAX_OFFSETS = MAX_SIDE * TAPS * TAPS
 MAX_CELLS = MAX_SIDE * MAX_SIDE
@@ -48,6 +50,17 @@ def tap_offsets(frame: I64, x: int, y: int, dx: int, dy: int, count: int, offset
 
 
 @inline
+def prefetch_taps(frame: I64, plane: U8, x: int, y: int, dx: int, dy: int, line: int, offsets: I32) -> None:
+    """A new frame is in no cache, and waiting for each row in turn takes longer than all the sums."""
+    leap = line // (PREFETCHES - 1)
+    for _ in range(line):
+        tap_offsets(frame, x, y, dx * leap, dy * leap, PREFETCHES, offsets)
+        for i in range(PREFETCHES):
+            prefetch(at(plane, offsets[i]))
+        x, y = x - dy, y + dx
+
+
+@inline
 def tap_sum(plane: U8, offsets: I32, line: int) -> int:
     total = 0
     for down in range(TAPS):
@@ -65,6 +78,7 @@ def log_crop(frame: I64, window: F64, side: int, logs: I16) -> None:
     y = q16(window[1]) + (1 << 15) - (dy + dx) * (line - 1) // 2
     a, b, c = pointer(u8, frame[FIRST_PLANE]), pointer(u8, frame[SECOND_PLANE]), pointer(u8, frame[THIRD_PLANE])
     black, gain, halved = frame[BLACK] * TAPS * TAPS, frame[Y_GAIN], frame[HALVED]
+    prefetch_taps(frame, a, x, y, dx, dy, line, offsets)
     for row in range(side):
         for tap in range(TAPS):
             tap_offsets(frame, x, y, dx, dy, line, at(offsets, tap * line))
@@ -112,7 +126,7 @@ def cut_crop(frame: I64, window: F64, side: int, crop: U8) -> None:
 def cut_crops(frame: I64, windows: F64, count: int, side: int, crops: U8) -> int:
     """Fill `crops` (count, side, side) from `windows` (count, 4)."""
     for i in range(count):
-        if side == 24:  # the usual size, compiled on its own
+        if side == 24:  # the finder's size, compiled on its own
             cut_crop(frame, at(windows, 4 * i), 24, at(crops, i * side * side))
         else:
             cut_crop(frame, at(windows, 4 * i), side, at(crops, i * side * side))
