@@ -51,6 +51,7 @@ def run_daemon(
     settings: Settings,
     *,
     seconds: float = math.inf,
+    storage: Path | None = None,
     begin: Callable[["Loop"], object] | None = None,
     until: Callable[[Report], bool] | None = None,
 ) -> Status:
@@ -58,7 +59,7 @@ def run_daemon(
     from edge.daemon.serve import serve  # with numpy, which a command that only asks a running daemon does without
 
     open_page = partial(_page, settings.web) if settings.web.listen else None
-    return serve(settings, seconds=seconds, open_page=open_page, begin=begin, until=until)
+    return serve(settings, seconds=seconds, storage=storage, open_page=open_page, begin=begin, until=until)
 
 
 def running() -> bool:

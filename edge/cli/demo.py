@@ -8,6 +8,8 @@ import click
 from edge.cli._daemon import mqtt_option, overridden, run_daemon, seconds_option
 from edge.settings.loader import Settings
 from edge.settings.outputs import MqttSettings
+from edge.settings.paths import state_folder
+from edge.settings.record import RecordSettings
 from edge.settings.steering import SteeringSettings
 from edge.steering.profile_file import save_calibration
 
@@ -27,5 +29,7 @@ def command(mqtt: str | None, web: str, seconds: float) -> None:
             steering=SteeringSettings(arm="auto", profile=str(profile)),
             # It arms itself, so it keeps off the topics that a real controller follows.
             mqtt=MqttSettings(name="demo"),
+            # Only recordings outlast it.
+            record=RecordSettings(folder=str(state_folder() / "recordings")),
         )
-        run_daemon(overridden(settings, "demo", mqtt, web), seconds=seconds)
+        run_daemon(overridden(settings, "demo", mqtt, web), seconds=seconds, storage=Path(scratch))

@@ -4,55 +4,60 @@ import os
 import threading
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from edge.daemon.handle import Change, DaemonHandle, DeleteRecording, TrackedFrame
+from edge.daemon.handle import Change, DaemonHandle, DeleteRecording, TrackedFrame, Turn
 from edge.daemon.history import History
 from edge.daemon.notify import Watchdog
+from edge.daemon.practice import Game
 from edge.daemon.profile_store import ProfileStore, profiles_file
+from edge.daemon.recordings import Recordings
+from edge.daemon.rotation import RotationStore
 from edge.daemon.status import Status
-from edge.errors import InputError, UnavailableError
-from edge.files import remove_file
+from edge.daemon.stops import Stops
 from edge.outputs.hub import Outputs
 from edge.pipeline import Pipeline, Setup
 from edge.sample import Sample
 from edge.settings.loader import Settings
-from edge.settings.paths import typed_path
-from edge.sources.base import Capture, Source
+from edge.sources.base import Capture
+from edge.sources.orientation import OrientedSource
 from edge.steering.report import Report, Request
 from edge.steering.session import SteeringInputs
-
-if TYPE_CHECKING:
-    from edge.recording.writer import Recorder
 
 
 class Bookkeeping:
     """Only the loop's thread calls it, and only `close` waits for the disk or a viewer. Other threads use `handle`."""
 
-    def __init__(self, settings: Settings, source: Source, state: Path) -> None:
+    def __init__(self, settings: Settings, source: OrientedSource, state: Path) -> None:
         self._settings, self._source = settings, source
         self.profiles = ProfileStore(profiles_file(settings.steering, state, trial=not source.sensor))
+        self.recordings = Recordings(settings.record, state)
         self.watchdog = Watchdog()
-        self.handle = DaemonHandle(self._status, self._change)
+        self.handle = DaemonHandle(self._status, self._change, self.recordings)
         #: Whose health the status shows. They open last and close first, so there are none at the start.
         self.outputs: Outputs | None = None
         self._history = History()
-        self._recorder: Recorder | None = None
-        self._recordings = typed_path(settings.record.folder or state / "recordings")
+        self._stops = Stops(state / ("stops.json" if source.sensor else "trial-stops.json"))
+        self._rotations = RotationStore(settings, state)
+        self._game: Game | None = None
+        self._with_targets = False  # of the last practice that was asked for
         self._upright_turn = 0
         self._unacknowledged: list[threading.Event] = []
 
     def take_requests(self) -> tuple[Request, ...]:
         """Of the commands that have come, obey those that steering has no part in, and return the rest."""
         requests: list[Request] = []
+        recorder = self.recordings.recorder
         for command, obeyed in self.handle.commands():
             self._unacknowledged.append(obeyed)
             if command == "end recording":
                 requests = [request for request in requests if request != "record"]
-                self.end_recording("ended on request")
-            elif command != "record" or not (self._recorder and self._recorder.running):
+                self.recordings.end("ended on request")
+            elif command == "practice" or command == "free practice":
+                self._with_targets = command == "practice"
+                requests.append("practice")
+            elif command != "record" or not (recorder and recorder.running):
                 requests.append(command)
         return tuple(requests)
 
@@ -72,9 +77,16 @@ class Bookkeeping:
             self.profiles.keep(pipeline.steering.profile.name, measured)
         self._upright_turn = pipeline.upright_turn
         latency = now - capture.timestamp if pipeline.fresh else None
-        self._history.note(sample, report, pipeline.steering.stop, now, latency)
-        if self._recorder:
-            self._recorder.add(capture, inputs, sample)
+        self._stops.note(pipeline.steering.stop, sample, report, capture.timestamp)
+        if report.mode != "practice" or not self._with_targets:
+            self._game = None
+        elif self._game is None or "practice" in inputs.requests:
+            self._game = Game(capture.timestamp)
+        else:
+            self._game.step(report, sample.valid, capture.timestamp)
+        self._history.note(sample, report, now, latency)
+        if recorder := self.recordings.recorder:
+            recorder.add(capture, inputs, sample)
         if capture.frame and pipeline.fresh:
             self._source.meter(capture.frame, sample)
             if self.handle.watched:
@@ -82,42 +94,26 @@ class Bookkeeping:
                 self.handle.show(TrackedFrame(capture.frame.copy(), mask, sample, report))
 
     def begin_recording(self, setup: Setup, path: Path | None) -> None:
-        from edge.recording.writer import Recorder  # it loads FFmpeg, which most runs never need
-
-        settings = self._settings
-        path = path or self._recordings / f"{time.strftime('%Y%m%d-%H%M%S')}-{setup.boot}.skintrack"
-        self._recorder = Recorder(path.absolute(), setup, settings.camera, settings.record.max_megabytes)
-
-    def end_recording(self, reason: str) -> None:
-        if self._recorder:
-            self._recorder.end(reason)
+        self.recordings.begin(setup, replace(self._settings.camera, rotation=self._source.rotation), path)
 
     def close(self) -> None:
-        """Wait until the calibration and the recording are written."""
+        """Wait until the calibration, the stops and the recording are written."""
         self.profiles.close()
-        if self._recorder:
-            self._recorder.close()
+        self._stops.close()
+        self.recordings.close()
 
     def _change(self, change: Change) -> None:
         if isinstance(change, DeleteRecording):
-            self._delete_recording(change.name)
+            self.recordings.delete(change.name)
+        elif isinstance(change, Turn):
+            self._rotations.save(change.rotation)
+            self._source.rotation = change.rotation
         else:
             self.profiles.edit(change)
 
-    def _delete_recording(self, name: str) -> None:
-        path = next((path for path in self._recordings.glob("*.skintrack") if path.name == name), None)
-        if not path:
-            raise InputError(f"there is no recording {name!r}")
-        if self._recorder and (last := self._recorder.status()).path == str(path.absolute()) and not last.ended:
-            raise InputError(f"{name} is still being recorded")
-        try:
-            remove_file(path)
-        except OSError as error:
-            raise UnavailableError(f"{path} cannot be deleted: {error.strerror}") from error
-
     def _status(self) -> Status:
         status = self._history.status()
-        steering = self.profiles.amend(status.steering)
+        steering, game = self.profiles.amend(status.steering), self._game
         if self._source.fault and steering.mode == "uncalibrated":  # it may fit the camera, once there is one
             steering = replace(steering, advice="Waiting for the camera.")
         return replace(
@@ -128,8 +124,11 @@ class Bookkeeping:
             mirrored=self._source.mirrored,
             fault=self._source.fault,
             outputs=self.outputs.health() if self.outputs else {},
+            rotation=self._source.rotation,
             upright_turn=self._upright_turn,
             steering=steering,
+            game=game.status if game else None,
+            stops=self._stops.latest,
             profiles=self.profiles.profiles,
-            recording=self._recorder.status() if self._recorder else None,
+            recording=self.recordings.status(),
         )

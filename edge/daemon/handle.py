@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
+from edge.daemon.rotation import Rotation
 from edge.daemon.status import Status
 from edge.errors import InputError, UnavailableError
 from edge.sample import Sample
@@ -14,9 +15,10 @@ from edge.steering.profile import Edit
 from edge.steering.report import Report
 
 if TYPE_CHECKING:
+    from edge.daemon.recordings import Recordings
     from edge.frame import Frame, Pixels
 
-Command = Literal["disarm", "calibrate", "neutral", "practice", "record", "end recording"]
+Command = Literal["disarm", "calibrate", "neutral", "practice", "free practice", "record", "end recording"]
 COMMANDS: tuple[Command, ...] = get_args(Command)
 COMMAND_TIMEOUT_S = 20.0  # long, since beginning a recording loads a codec
 
@@ -25,8 +27,12 @@ class DeleteRecording(Struct, frozen=True, tag_field="edit", tag="delete recordi
     name: str  # of a file in the recordings' folder
 
 
+class Turn(Struct, frozen=True, tag_field="edit", tag="turn"):
+    rotation: Rotation  # in the sense of camera.rotation, and so the same if it is sent twice
+
+
 #: What changes the daemon's stored files. Each is a struct that can travel as JSON.
-Change = Edit | DeleteRecording
+Change = Edit | DeleteRecording | Turn
 
 
 class TrackedFrame(NamedTuple):
@@ -44,10 +50,16 @@ class DaemonHandle:
     Parameters:
         status: makes a snapshot.
         apply: makes a change, and returns once it is on the disk.
+        recordings: to list and find them.
     """
 
-    def __init__(self, status: Callable[[], Status] = Status, apply: Callable[[Change], None] | None = None) -> None:
-        self.status, self._apply = status, apply
+    def __init__(
+        self,
+        status: Callable[[], Status] = Status,
+        apply: Callable[[Change], None] | None = None,
+        recordings: "Recordings | None" = None,
+    ) -> None:
+        self.status, self._apply, self.recordings = status, apply, recordings
         #: Whether someone waits for a picture. The loop copies a frame only then.
         self.watched = False
         self._commands: deque[tuple[Command, threading.Event]] = deque()
@@ -72,6 +84,7 @@ class DaemonHandle:
         """The status once `change` is stored and in use. It waits for the disk, and may raise a `SkintrackError`.
 
         A change to the active profile disarms and ends a calibration. A practice goes on with the new profile.
+        A turn begins everything anew with the next frame, disarmed.
         """
         if not self._apply:
             raise UnavailableError("this skintrack stores nothing")

@@ -3,7 +3,7 @@
 import time
 from collections import deque
 
-from edge.daemon.status import Status, Stop
+from edge.daemon.status import Status
 from edge.sample import Sample
 from edge.steering.report import Report
 
@@ -16,17 +16,11 @@ class History:
     def __init__(self) -> None:
         self._last: tuple[Sample | None, Report, float] = (None, Report(), time.monotonic())
         self._frames: deque[tuple[float, float]] = deque(maxlen=128)  # when sent, and the latency
-        self._stops: tuple[Stop, ...] = ()
 
-    def note(self, sample: Sample, report: Report, stop: str | None, now: float, latency: float | None) -> None:
+    def note(self, sample: Sample, report: Report, now: float, latency: float | None) -> None:
         """One step. `latency` is None unless it processed a fresh frame."""
         if latency is not None:
             self._frames.append((now, latency))
-        if stop:
-            earlier = self._stops
-            if earlier and earlier[0].mode == self._last[1].mode == "driving" and self._last[1].advice:
-                earlier = earlier[1:]  # driving had not resumed: that interruption has become this stop
-            self._stops = (Stop(sample.time, stop, sample.mode), *earlier[:9])
         self._last = (sample, report, now)
 
     def status(self) -> Status:
@@ -43,5 +37,4 @@ class History:
             latency_ms=round(1000 * latencies[len(latencies) // 2], 2),
             worst_latency_ms=round(1000 * latencies[-1], 2),
             steering=report,
-            stops=self._stops,
         )

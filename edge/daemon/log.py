@@ -45,7 +45,7 @@ def _topics(status: Status) -> Iterator[tuple[str, str]]:
     yield "tracking", _tracking(status)
     yield "steering", f"{steering.mode}. {steering.advice}" if steering.mode == "uncalibrated" else steering.mode
     yield "profile", status.profiles.active
-    for stop in status.stops[:1]:
+    if status.stops and not (stop := status.stops[0]).earlier:
         when = time.strftime("%H:%M:%S", time.localtime(stop.time))
         yield "stop", f"{'interrupted' if stop.mode == 'driving' else stop.mode} at {when}: {stop.reason}"
     if steering.progress or steering.outcome:

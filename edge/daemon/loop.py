@@ -10,7 +10,8 @@ from edge.outputs.hub import Outputs
 from edge.pipeline import Pipeline, Setup
 from edge.sample import Sample
 from edge.settings.loader import Settings
-from edge.sources.base import Capture, Source
+from edge.sources.base import Capture
+from edge.sources.orientation import OrientedSource
 from edge.steering.report import Report
 from edge.steering.session import SteeringInputs
 
@@ -21,10 +22,10 @@ class Loop:
     """Joins a source, the pipeline and the outputs. Other threads use `handle`.
 
     Parameters:
-        state: the folder for the calibration and recordings, unless the settings name others.
+        state: the folder for all that it stores, unless the settings name others.
     """
 
-    def __init__(self, settings: Settings, source: Source, state: Path) -> None:
+    def __init__(self, settings: Settings, source: OrientedSource, state: Path) -> None:
         self._settings, self._source = settings, source
         self._books = Bookkeeping(settings, source, state)
         self._pipeline = self._new_pipeline(halted=False)
@@ -74,7 +75,7 @@ class Loop:
         self._books.acknowledge()
 
     def _restart(self, reason: str) -> None:
-        self._books.end_recording(reason)
+        self._books.recordings.end(reason)
         self._pipeline = self._new_pipeline(self._pipeline.steering.halted)
 
     def _new_pipeline(self, halted: bool) -> Pipeline:

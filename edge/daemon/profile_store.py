@@ -109,7 +109,7 @@ class ProfileStore:
         if error := self._saving.exception():
             why = error.strerror if isinstance(error, OSError) else error
             message = f"The calibration holds only until skintrack stops: {self._path} cannot be written: {why}."
-            return replace(report, outcome=Outcome(False, message))
+            return replace(report, outcome=Outcome(False, message, unsaved=True))
         return report
 
     def close(self) -> None:

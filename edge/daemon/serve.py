@@ -12,11 +12,14 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from edge.daemon.control import ControlSocket
 from edge.daemon.handle import DaemonHandle
 from edge.daemon.log import StatusLog
 from edge.daemon.loop import Loop
 from edge.daemon.notify import notify, under_systemd
+from edge.daemon.rotation import RotationStore
 from edge.daemon.status import Status
 from edge.errors import UnavailableError
 from edge.outputs.hub import Outputs
@@ -35,6 +38,7 @@ def serve(
     source: Source | None = None,
     *,
     seconds: float = math.inf,
+    storage: Path | None = None,
     open_page: Callable[[DaemonHandle, Path], AbstractContextManager[object]] | None = None,
     begin: Callable[[Loop], object] | None = None,
     until: Callable[[Report], bool] | None = None,
@@ -45,15 +49,17 @@ def serve(
 
     Parameters:
         source: in place of the one that the settings name. It is closed at the end.
+        storage: for the loop's files, in place of the state folder.
         open_page: serves the set-up page, given the daemon's handle and the state folder.
         begin: called just before the first frame.
         until: hears steering's report after each frame, and may end the run. It has the terminal to itself.
     """
     state = state_folder()
+    storage = storage or state
     with ExitStack() as stack:
         opened = stack.enter_context(closing(source or open_source(settings)))
-        source = OrientedSource(opened, settings.camera)
-        loop = stack.enter_context(closing(Loop(settings, source, state)))
+        source = OrientedSource(opened, replace(settings.camera, rotation=RotationStore(settings, storage).load()))
+        loop = stack.enter_context(closing(Loop(settings, source, storage)))
         if open_page:
             stack.enter_context(open_page(loop.handle, state))
         try:

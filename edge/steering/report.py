@@ -11,6 +11,9 @@ Activity = Literal["uncalibrated", "disarmed", "paused", "driving", "practice", 
 CalibrationStep = Literal["neutral", "left", "right", "up", "down"]
 #: Each one disarms, and ends a calibration or practice that is under way. "neutral" sets only that.
 Request = Literal["disarm", "calibrate", "neutral", "practice", "record"]
+#: What holds steering back: it lacks the face or its pose, the body has slumped, the head is past its reach or off
+#: centre, or it waits for the gesture, a moment's stillness or the button.
+Awaited = Literal["face", "pose", "posture", "reach", "centre", "gesture", "stillness", "button"]
 
 STEPS: tuple[CalibrationStep, ...] = ("neutral", "left", "right", "up", "down")
 
@@ -41,6 +44,7 @@ class Outcome(Struct, frozen=True):
 
     accepted: bool
     message: str
+    unsaved: bool = False  # it was measured and is in use, but could not be stored
 
 
 class Rehearsal(Struct, frozen=True):
@@ -60,9 +64,10 @@ class Report(Struct, frozen=True):
     stick: Steer = NEUTRAL  # where the head points in any mode, with y below 0 for the brake: to show, never to drive
     zone: Zone | None = None  # only when steering by leaning
     progress: Progress | None = None  # while calibrating
-    outcome: Outcome | None = None  # of the last calibration; None again once the next begins or the profile changes
+    outcome: Outcome | None = None  # of the last calibration; None again after a drive or a change of profile
     reverse: bool = False  # whether reverse is selected
     neutral_set: bool = False  # for a second after a gesture has set neutral again
     beyond: bool = False  # whether the head is past its limits, where `stick` is neutral
     gesture: Phase = "moving"  # how far a gesture has come, while paused, driving or practising
     rehearsal: Rehearsal | None = None  # while practising
+    awaited: Awaited | None = None  # what `advice` is about, once there is a calibration

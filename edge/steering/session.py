@@ -10,7 +10,7 @@ from edge.steering.button import Button, Press
 from edge.steering.calibration import Calibration
 from edge.steering.calibrator import Calibrator
 from edge.steering.profile import ActiveProfile
-from edge.steering.report import Outcome, Rehearsal, Report, Request, Zone
+from edge.steering.report import Awaited, Outcome, Rehearsal, Report, Request, Zone
 from edge.steering.steering import Steering
 
 _REASONS: dict[Request, str] = {
@@ -86,6 +86,8 @@ class SteeringSession:
             sample.mode, sample.armed = steering.mode, steering.mode == "driving"
             self.halted = steering.halted
             self.stop, steering.stop = self.stop or steering.stop, None
+        if self.stop:  # it has driven since, so the last calibration is no longer news
+            self._outcome = None
 
     def report(self) -> Report:
         if self._calibrator:
@@ -95,9 +97,10 @@ class SteeringSession:
             advice = f"{fault} Calibrate again." if fault else "Calibrate before steering."
             return Report("uncalibrated", advice, outcome=self._outcome)
         joystick, practising = steering.joystick, steering is self._rehearsal
+        awaited, advice = self._advice(steering)
         return Report(
             "practice" if practising else steering.mode,
-            self._advice(steering),
+            advice,
             NEUTRAL if joystick.centred or joystick.beyond else Steer(joystick.turn, joystick.drive),
             self._zone(steering) if steering.calibration.signal == "lean" else None,
             None,
@@ -107,6 +110,7 @@ class SteeringSession:
             joystick.beyond,
             steering.gestures.phase,
             Rehearsal(steering.mode, steering.steer, steering.reverse, steering.stop) if practising else None,
+            awaited,
         )
 
     def _press(self, presses: tuple[Press, ...], now: float) -> tuple[Press, ...]:
@@ -181,26 +185,26 @@ class SteeringSession:
             y + (down.drift + down.edge) * size,
         )
 
-    def _advice(self, steering: Steering) -> str:
+    def _advice(self, steering: Steering) -> tuple[Awaited | None, str]:
         joystick, practising = steering.joystick, steering is self._rehearsal
         if not steering.face:
             if self._valid:
-                return "This calibration needs the head's turn, which a blob lacks. Calibrate again."
-            return "Waiting for the face."
+                return "pose", "This calibration needs the head's turn, which a blob lacks. Calibrate again."
+            return "face", "Waiting for the face."
         if steering.mode != "driving" and steering.slumped():
-            return "The face is much nearer or farther than when it was calibrated. Sit up, or set neutral again."
+            return "posture", "The face is much nearer or farther than when calibrated. Sit up, or set neutral again."
         if joystick.beyond:
-            return "The head is beyond its calibrated reach. Sit up, or set neutral again."
+            return "reach", "The head is beyond its calibrated reach. Sit up, or set neutral again."
         if steering.mode == "driving" and not steering.interrupted:
-            return "Practice: nothing is driven." if practising else ""
+            return None, "Practice: nothing is driven." if practising else ""
         if not joystick.centred and not steering.gestures.active:
-            return "Bring your head back to the middle, or set neutral again."
+            return "centre", "Bring your head back to the middle, or set neutral again."
         by_itself = (practising or self._settings.arm == "auto") and not steering.halted
         if steering.mode == "paused" and not by_itself:
             dip = "Dip your head" if self._settings.forward == "up" else "Tip your head back"
-            return f"Paused. {dip} twice, holding it for a moment each time, to drive."
+            return "gesture", f"Paused. {dip} twice, holding it for a moment each time, to drive."
         if by_itself or steering.arming:
-            return "Hold still to arm."
+            return "stillness", "Hold still to arm."
         if self._settings.arm == "auto":
-            return "Stopped. Press the button or restart to arm."
-        return "Press the button to arm."
+            return "button", "Stopped. Press the button or restart to arm."
+        return "button", "Press the button to arm."

@@ -35,6 +35,8 @@ MAX_TILT = 35.0  # tilted this many degrees, likewise
 MIN_REBOUND_STEER = 0.05  # a stop from less tips nobody's head
 MAX_NEUTRAL_SHIFT = 1.0  # reaches from the calibrated neutral, within which a gesture may set another
 
+STALLED = "frames stopped coming"  # the reason for a stop after a gap between two samples
+
 
 class Steering:
     """Samples and the button in; the mode and a joystick position out. It reads no clock.
@@ -158,7 +160,7 @@ class Steering:
         faulty = sample.reason in ("no frame", "frozen")
         stalled = elapsed > MAX_LOSS_S or not elapsed  # a clock that stands or steps back can time nothing
         if offset is None or stalled:
-            reason = "frames stopped coming" if elapsed > MAX_LOSS_S else sample.reason or "the sample was unusable"
+            reason = STALLED if elapsed > MAX_LOSS_S else sample.reason or "the sample was unusable"
             self._lose(reason, faulty or stalled)
         if not faulty:
             self._pictured = now

@@ -13,7 +13,8 @@ from edge.daemon.status import Status
 from edge.imaging.frames import to_image
 from edge.sample import Sample
 from edge.steering.report import Zone
-from edge.web.advice import Hint, hints
+from edge.web.advice import Advice, SteadyAdvice, is_stuck, note, warnings
+from edge.web.hints import hints
 
 INTERVAL_S = 0.05  # seconds from one picture to asking for the next, which takes every second frame at 30 fps
 FRAME_TIMEOUT_S = 0.25  # seconds to wait for a frame before answering without one
@@ -34,11 +35,16 @@ class Preview(Struct):
     mask: Mask | None
     sample: Sample
     zone: Zone | None
-    hints: list[Hint]
 
 
-class PageUpdate(Struct, tag="update"):
+class PageUpdate(Struct):
+    """All that the page shows. It keeps nothing from one to the next."""
+
     status: Status
+    stuck: bool  # whether the loop has stopped, so that `status` is old
+    advice: Advice
+    note: str
+    warnings: list[str]
     preview: Preview | None
 
 
@@ -47,6 +53,7 @@ class Feed:
         self._handle = handle
         self._making: asyncio.Future[bytes] | None = None
         self._due = 0.0
+        self._advice = SteadyAdvice()
 
     async def next(self) -> bytes:
         """The next `PageUpdate`, as JSON."""
@@ -59,7 +66,11 @@ class Feed:
         # The loop has just finished a step when this returns, so the work falls in its idle time.
         picture = self._handle.picture(FRAME_TIMEOUT_S)
         self._due = time.monotonic() + INTERVAL_S
-        return msgspec.json.encode(PageUpdate(self._handle.status(), _preview(picture) if picture else None))
+        status, preview = self._handle.status(), _preview(picture) if picture else None
+        advice = self._advice.update(status, hints(picture.frame, picture.sample) if picture else [], time.monotonic())
+        return msgspec.json.encode(
+            PageUpdate(status, is_stuck(status), advice, note(status), warnings(status), preview)
+        )
 
 
 def _preview(picture: TrackedFrame) -> Preview:
@@ -67,4 +78,4 @@ def _preview(picture: TrackedFrame) -> Preview:
     jpeg = io.BytesIO()
     to_image(frame, _MAX_SIDE).save(jpeg, "JPEG", quality=_QUALITY)
     bits = None if mask is None else Mask(mask.shape[1], mask.shape[0], np.packbits(mask).tobytes())
-    return Preview(jpeg.getvalue(), bits, sample, steering.zone, hints(frame, sample))
+    return Preview(jpeg.getvalue(), bits, sample, steering.zone)

@@ -2,13 +2,14 @@
 
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from edge.errors import SettingsError
 from edge.settings.web import WebSettings
 
 MIN_LENGTH = 8  # characters; fewer can be guessed
-MAX_LENGTH = 200  # characters, which fit the socket's largest message
+MAX_LENGTH = 200  # characters, which fit the largest request
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike
 
 
@@ -26,6 +27,9 @@ def password(settings: WebSettings, folder: Path) -> str:
                 print("-".join("".join(secrets.choice(_LETTERS) for _ in range(4)) for _ in range(3)), file=file)
                 file.flush()
                 os.fsync(file.fileno())
+        if (status := path.stat()).st_uid == os.geteuid() and status.st_mode & 0o077:  # as an editor may leave it
+            with suppress(OSError):  # some file systems have no permissions
+                path.chmod(status.st_mode & 0o700)
         text = path.read_text("utf-8-sig").strip()
     except OSError as error:
         raise SettingsError(f"the page's password file {path}: {error.strerror}") from None

@@ -2,6 +2,7 @@
 neither start-up time nor memory until then."""
 
 import ipaddress
+import logging
 import select
 import socket
 import threading
@@ -12,12 +13,14 @@ from edge.errors import UnavailableError
 from edge.settings.web import WebSettings, split_address
 from edge.web.password import password, password_path
 
+log = logging.getLogger(__name__)
+
 
 class Page:
     """The set-up page, served from a thread of its own until `close`.
 
     Parameters:
-        folder: where the password is kept, unless the settings name its file.
+        folder: where the certificate is kept, and the password unless the settings name its file.
     """
 
     def __init__(self, settings: WebSettings, handle: DaemonHandle, folder: Path) -> None:
@@ -28,8 +31,10 @@ class Page:
         except (OSError, UnicodeError) as error:
             raise UnavailableError(f"cannot serve the page at {settings.listen}: {error}") from None
         bound, port = self._listener.getsockname()[:2]
+        # On loopback nothing crosses a network, unless through a proxy or tunnel, which brings its own encryption.
+        self._certificate_folder = None if ipaddress.ip_address(bound).is_loopback else folder
         # A name of its own means that a proxy or tunnel brings visitors from elsewhere, even to loopback.
-        guarded = not ipaddress.ip_address(bound).is_loopback or settings.names or settings.password_file
+        guarded = self._certificate_folder or settings.names or settings.password_file
         try:
             secret = password(settings, folder) if guarded else None
         except BaseException:
@@ -39,7 +44,8 @@ class Page:
         names = (machine, f"{machine}.local", socket.gethostname(), host, *settings.names) if guarded else ()
         if ipaddress.ip_address(bound).is_unspecified:
             bound = f"{machine}.local"
-        self.url = f"http://[{bound}]:{port}/" if ":" in bound else f"http://{bound}:{port}/"
+        scheme = "https" if self._certificate_folder else "http"
+        self.url = f"{scheme}://[{bound}]:{port}/" if ":" in bound else f"{scheme}://{bound}:{port}/"
         #: The file that holds the password; None if the page asks for none.
         self.password_file = password_path(settings, folder) if guarded else None
         self._closed, self._closer = socket.socketpair()
@@ -57,6 +63,17 @@ class Page:
             import asyncio
 
             from edge.web.access import AccessControl
+            from edge.web.certificate import fingerprint, server_context
+            from edge.web.listener import Listener
             from edge.web.site import Site
 
-            asyncio.run(Site(handle, AccessControl(secret, names)).serve(self._listener, self._closed))
+            tls = None
+            if folder := self._certificate_folder:
+                try:
+                    tls = server_context(folder)
+                    log.warning("the page's certificate has the SHA-256 fingerprint %s", fingerprint(folder))
+                except UnavailableError as error:  # steering goes on, and nothing is served in the clear
+                    log.error("there is no page: %s", error)
+                    return
+            site = Site(handle, AccessControl(secret, names), tls_only=tls is not None)
+            asyncio.run(Listener(self._listener, tls).serve(site.application, self._closed))

@@ -41,7 +41,7 @@ def picture(x, y=60, seed=0):
 class DrawnCamera(Source):
     """Shows the person at `x` at 30 frames a second, and calls `script(self, count)` before each frame."""
 
-    view, mirrored, sensor = "drawn", True, True
+    view, mirrored, sensor, rotation = "drawn", True, True, 0
 
     def __init__(self, script=lambda camera, count: None):
         self.x, self.script, self.closed = 80, script, False

@@ -1,16 +1,19 @@
 """A stand-in for the daemon's loop behind a real page, and a viewer that is not a browser."""
 
+import http.client
 import json
+import ssl
 import threading
-from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 import numpy as np
 from msgspec.structs import replace
-from websockets.sync.client import connect
 
 from edge.daemon.handle import DaemonHandle, TrackedFrame
+from edge.daemon.recordings import Recordings
 from edge.daemon.status import Status
 from edge.sample import Blob, Face, Sample
+from edge.settings.record import RecordSettings
 from edge.settings.web import WebSettings
 from edge.sources.scene import Person, Scene
 from edge.steering.report import Report, Zone
@@ -28,14 +31,14 @@ def lost(reason, state="searching"):
 
 
 class Puppet:
-    """Shows `frame` and `status` as the test sets them, and notes the commands that come."""
+    """Shows `frame` and `status` as the test sets them, and notes the commands and changes that come."""
 
     def __init__(self, folder, **settings):
         self.frame = Scene(320, 240).frame(Person(160, 120, 80))
         self.mask = np.zeros((60, 80), np.uint8)
         self.status = Status(name="default", mirrored=True, sample=SAMPLE, steering=REPORT)
-        self.commands, self.copies = [], 0
-        self.handle = DaemonHandle(lambda: self.status)
+        self.commands, self.changes, self.copies = [], [], 0
+        self.handle = DaemonHandle(lambda: self.status, self.changes.append, Recordings(RecordSettings(), folder))
         self.page = Page(WebSettings(**{"listen": "127.0.0.1:0", **settings}), self.handle, folder)
         self.url = self.page.url
         self._done = threading.Event()
@@ -55,20 +58,45 @@ class Puppet:
 
     def _run(self):
         while not self._done.wait(0.01):
-            self.commands += [command for command, _ in self.handle.commands()]
+            for command, obeyed in self.handle.commands():
+                self.commands.append(command)
+                obeyed.set()
             if self.handle.watched and (frame := self.frame):
                 self.copies += 1
                 self.handle.show(TrackedFrame(frame, self.mask, self.status.sample, self.status.steering))
 
 
-@contextmanager
-def viewer(url, password="", **options):
-    options = {"origin": url.rstrip("/"), "proxy": None, "close_timeout": 0.1, **options}
-    with connect(f"ws{url[4:]}socket", **options) as connection:
-        connection.send(password)
-        yield connection
+class Viewer:
+    """Speaks to the page's port on this machine over one connection, and takes any certificate."""
 
+    def __init__(self, url, password=None):
+        scheme, port = urlsplit(url).scheme, urlsplit(url).port
+        self.origin, self.token = f"{scheme}://127.0.0.1:{port}", ""
+        if scheme == "https":
+            trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            trusting.check_hostname, trusting.verify_mode = False, ssl.CERT_NONE
+            self.connection = http.client.HTTPSConnection("127.0.0.1", port, timeout=60, context=trusting)
+        else:
+            self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+        if password is not None:
+            self.token = self.request("/login", {"password": password}).json["token"]
 
-def update(connection):
-    connection.send("next")
-    return json.loads(connection.recv(20))
+    def request(self, path, content=None, **headers):
+        """A POST if there is content. The response gains `body`, and `json` if it is that. None omits a header."""
+        headers = {"Origin": self.origin, "Authorization": f"Bearer {self.token}"} | headers
+        body = content if isinstance(content, bytes | None) else json.dumps(content).encode()
+        given = {name: value for name, value in headers.items() if value is not None}
+        self.connection.request("GET" if body is None else "POST", path, body, given)
+        response = self.connection.getresponse()
+        response.body = response.read()
+        response.json = json.loads(response.body) if "json" in response.headers.get("Content-Type", "") else None
+        return response
+
+    def command(self, command, query=""):
+        return self.request(f"/command{query}", {"command": command})
+
+    def update(self):
+        return self.request("/update").json
+
+    def close(self):
+        self.connection.close()

@@ -12,6 +12,13 @@ def test_each_device_makes_its_own_password_once_and_keeps_it_private(tmp_path):
     assert len(first) == 14
 
 
+def test_a_file_that_an_editor_left_open_to_others_is_closed(tmp_path):
+    (path := tmp_path / "page-password.txt").write_text("my own words")
+    path.chmod(0o644)
+    assert password(WebSettings(), tmp_path) == "my own words"
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
 def test_a_file_emptied_by_a_power_cut_is_filled_again(tmp_path):
     (tmp_path / "page-password.txt").touch()
     assert len(password(WebSettings(), tmp_path)) == 14

@@ -1,67 +1,46 @@
-// Joins the link to the document. All text from the daemon goes in as text, never as markup.
+// Joins the link to the document. Each update replaces all that is shown, and without one nothing is claimed.
 
+import { disable, offer, withdraw } from "./buttons.js";
+import { element, write } from "./dom.js";
 import { Link } from "./link.js";
+import { offerLogin } from "./login.js";
+import { drawPad } from "./pad.js";
 import { decode, draw } from "./picture.js";
-import { Practice } from "./practice.js";
+import { Setup } from "./setup.js";
 import * as words from "./words.js";
 
 const SETTLE = 600; // ms that words must last before a screen reader says them
-const TRAVEL = 100; // of the joystick's dot, in the pad's units
+const CONFIRM = 500; // ms within which a Stop is confirmed on a sound link
+const UNCONFIRMED = "Stop has not been confirmed. Use the chair's own stop.";
 
-const element = (id) => document.getElementById(id);
-let status = null; // null without a connection
-let practice = null;
-let outcome = null;
-let stopping = false;
+const body = document.body;
+let faults = []; // the daemon's warnings
+let overdue = true; // whether a Stop that is out has had its time. One from before a reload has.
 let speech;
-let memory = {}; // of the password, for as long as the tab is open
-try {
-  memory = sessionStorage;
-} catch {
-  // A browser that blocks cookies blocks this too, and then a reload asks again.
-}
-
-function write(id, text) {
-  if (element(id).textContent !== text) element(id).textContent = text;
-}
-
-function list(id, rows) {
-  const parent = element(id);
-  while (parent.children.length > 2 * rows.length) parent.lastChild.remove();
-  rows.flat().forEach((text, index) => {
-    const cell = parent.children[index] ?? parent.appendChild(document.createElement(index % 2 ? "dd" : "dt"));
-    if (cell.textContent !== text) cell.textContent = text;
-  });
-}
-
-function tell(headline, advice, held) {
-  if (headline !== element("headline").textContent || advice !== element("advice").textContent) {
-    clearTimeout(speech);
-    speech = setTimeout(() => write("spoken", `${headline}. ${advice}`), status ? SETTLE : 0);
-  }
-  write("headline", headline);
-  write("advice", advice);
-  element("held").hidden = held === undefined;
-  element("held").value = held ?? 0;
-}
-
-function place(id, point) {
-  element(id).setAttribute("visibility", point ? "visible" : "hidden");
-  if (point) element(id).setAttribute("transform", `translate(${TRAVEL * point.x} ${-TRAVEL * point.y})`);
-}
-
-// A button that is off stays in the focus order, so that a keyboard or switch does not lose its place.
-function offer(id, label, command) {
-  write(id, label);
-  element(id).setAttribute("aria-disabled", !command);
-  element(id).onclick = () => command && link.send(command);
-}
 
 function enter(mode, label) {
-  document.body.dataset.mode = mode;
+  if (mode !== body.dataset.mode) withdraw(); // the question was about another state
+  body.dataset.mode = mode;
+  body.classList.toggle("seated", mode === "calibrating" || mode === "practice");
   write("mode", label);
   element("login").hidden = mode !== "login";
   element("live").hidden = mode === "login";
+}
+
+function tell(headline, advice, note = "") {
+  if (headline !== element("headline").textContent || advice !== element("advice").textContent) {
+    clearTimeout(speech);
+    speech = setTimeout(() => write("spoken", `${headline}. ${advice}`), SETTLE);
+  }
+  write("headline", headline);
+  write("advice", advice);
+  write("note", note);
+}
+
+function warn() {
+  const unsent = link.stopping && overdue ? [UNCONFIRMED] : [];
+  write("warnings", [...unsent, ...faults].join("\n"));
+  write("unsent", link.stopping ? `${UNCONFIRMED} It will be sent once you log in.` : "");
 }
 
 function blank(text) {
@@ -71,127 +50,112 @@ function blank(text) {
   write("blank", text);
 }
 
+function openSetup(open) {
+  body.classList.toggle("setting-up", open);
+  element("menu").setAttribute("aria-expanded", open);
+  write("menu", open ? "Back" : "Set up");
+}
+
 function stop() {
-  link.send("disarm");
-  stopping = true;
-  if (!status) warnOfStop();
-}
-
-function warnOfStop() {
-  write("stopping", "Stop has not been confirmed. Use the chair's own stop.");
-}
-
-function play({ sample, steering }) {
-  if (steering.mode !== "practice") practice = null;
-  else if (!practice) {
-    practice = new Practice();
-    write("result", "");
-  } else if (practice.target) {
-    practice.step(sample.valid ? steering.stick : null, performance.now() / 1000);
-    if (!practice.target) {
-      write("result", practice.summary);
-      link.send("disarm");
-    }
+  if (!link.stopping) {
+    overdue = false;
+    setTimeout(() => {
+      overdue = true;
+      warn();
+    }, CONFIRM);
   }
-  place("target", practice?.target);
-  if (practice) element("target").setAttribute("r", TRAVEL * practice.radius);
+  link.stop();
+  withdraw();
 }
 
-function show({ status: latest, preview }) {
-  status = latest;
-  const { sample, steering, recording } = status;
-  const { mode } = steering;
-  const stuck = words.isStuck(status);
-  if (document.body.dataset.mode === "login") queueMicrotask(() => element("stop").focus());
-  memory.password = link.password;
-  element("password").value = "";
-  enter(stuck ? "stuck" : mode, stuck ? "Not responding" : words.MODES[mode]);
-  write("name", status.name === "default" ? "" : status.name);
+function offerActions({ steering: { mode }, recording, upright_turn }, next) {
+  const command = (name, verb) => () => setup.command(name, verb);
+  // Whoever is to follow prompts or targets needs the whole stage.
+  const exercise = (name, verb) => async () => (await setup.command(name, verb)) && openSetup(false);
+  if (mode === "calibrating") offer("calibrate", "Cancel", command("disarm"));
+  else offer("calibrate", "Calibrate", exercise("calibrate", "Calibrate"));
+  element("calibrate").classList.toggle("next", next === "calibrate");
+  if (mode === "practice") offer("practice", "End practice", command("disarm"));
+  else offer("practice", "Practice", mode !== "uncalibrated" && mode !== "calibrating" && exercise("practice", "Practise"));
+  if (recording && !recording.ended) offer("record", "End recording", command("end recording"));
+  else offer("record", "Record", command("record", "Record"));
 
-  if (stopping && stuck) warnOfStop();
-  else if (stopping && (mode === "disarmed" || mode === "uncalibrated")) {
-    stopping = false;
-    write("stopping", "");
-    write("result", "Stopped.");
-    outcome = steering.outcome?.message;
-  } else if (mode === "driving") write("result", "");
+  element("next").hidden = !(next === "neutral" || (next === "turn" && upright_turn));
+  if (next === "turn") offer("next", "Turn upright", () => setup.turn(upright_turn));
+  if (next === "neutral") offer("next", "Set neutral", exercise("neutral", "Set neutral"));
+}
 
+function show({ status, stuck, advice, note, warnings, preview }) {
+  const { steering, recording, profiles } = status;
+  if (body.dataset.mode === "login") queueMicrotask(() => element("stop").focus());
+  if (steering.mode === "calibrating" && body.dataset.mode !== "calibrating") openSetup(false);
+  enter(stuck ? "stuck" : steering.mode, stuck ? "Not responding" : words.MODES[steering.mode]);
+  write("name", [status.name, profiles.active].filter((name) => name !== "default").join(", "));
+  write("recording", !recording ? "" : !recording.ended ? `Recording ${words.megabytes(recording.size)}` : recording.failed ? "Recording failed" : "");
+  faults = warnings;
+  warn();
   if (preview) {
     draw(element("picture"), preview, status.mirrored);
     element("picture").hidden = false;
     element("blank").hidden = true;
   } else blank("No picture");
+  drawPad(stuck ? null : status);
+  tell(advice.headline, advice.detail, stuck ? "" : note);
+  offerActions(status, advice.action);
+  setup.show(status);
+  offerLogOut();
+}
 
-  play(status);
-  const seen = sample?.valid && !stuck;
-  if (seen && practice?.target) tell(practice.target.name, `${practice.title}. Hold the dot in the ring. Nothing is driven.`, practice.held);
-  else tell(...words.describe(status, preview?.hints ?? []), steering.progress?.held);
-  place("dot", !stuck && steering.stick);
-  write("stick", stuck ? "Joystick" : `Joystick: ${words.direction(steering.stick)}`);
+function offerLogOut() {
+  element("logout").hidden = !link.guarded;
+  offer("logout", "Log out", () => link.logOut());
+}
 
-  if (steering.outcome?.message !== outcome) {
-    outcome = steering.outcome?.message;
-    write("result", !outcome ? "" : steering.outcome.accepted ? outcome : `Not calibrated. ${outcome}`);
-  }
-  if (mode === "calibrating") offer("calibrate", "Cancel calibration", "disarm");
-  else offer("calibrate", "Calibrate", "calibrate");
-  if (mode === "practice") offer("practice", "End practice", "disarm");
-  else offer("practice", "Practice", mode !== "uncalibrated" && mode !== "calibrating" && "practice");
-  if (recording && !recording.ended) offer("record", "End recording", "end recording");
-  else offer("record", "Record", "record");
-  write("recording", recording ? words.recording(recording) : "");
-  list("health", words.health(status));
-  list("stops", words.stops(status));
+function forget(label) {
+  blank(label);
+  drawPad(null);
+  for (const id of ["name", "recording", "slow"]) write(id, "");
+  faults = [];
+  warn();
+  element("next").hidden = true;
+  disable(element("actions"));
+  setup.clear();
+  offerLogOut();
 }
 
 function lost() {
-  status = null;
-  if (document.body.dataset.mode === "login") {
-    if (link.socket === null && link.password) write("refusal", "skintrack cannot be reached. Trying again.");
-    return;
-  }
+  if (body.dataset.mode === "login") return;
   const label = document.hidden ? "Out of view" : "No connection";
   enter("lost", label);
-  blank(label);
+  forget(label);
   if (document.hidden) tell("Connecting", "");
-  else tell("Connection lost", "The chair may still be armed, and Stop may not reach it. Trying again.");
-  place("dot", null);
-  place("target", null);
-  write("stick", "Joystick");
-  for (const id of ["calibrate", "practice", "record"]) offer(id, element(id).textContent, null);
-  write("recording", "");
-  list("health", [["Unknown", "without a connection"]]);
-  list("stops", [["Unknown", "without a connection"]]);
-  if (stopping) warnOfStop();
+  else tell("Connection lost", "The chair may be armed, and Stop may not reach it. Move closer to the Wi-Fi.");
 }
 
-function refused(wait) {
-  status = null;
-  delete memory.password;
-  blank("No picture");
+function locked() {
   enter("login", "Locked");
-  const wrong = link.password ? "That password was not accepted." : "";
-  write("refusal", wait ? `${wrong} Wait ${wait} s before the next try.`.trim() : wrong);
+  forget("No picture");
+  tell("Connecting", "");
+  openSetup(false);
   element("password").focus();
-  element("password").select();
 }
 
 const link = new Link({
-  opened: () => stopping && link.send("disarm"),
   prepare: async ({ preview }) => preview && (preview.bitmap = await decode(preview)),
   show,
+  slow: (isSlow) => write("slow", isSlow && body.dataset.mode in words.MODES ? "Slow link" : ""),
   lost,
-  refused,
+  locked,
+  stopping: warn,
 });
+const setup = new Setup(link);
 
 // Stop acts as the finger lands: a hand that shakes may slide off before it lifts.
 element("stop").addEventListener("pointerdown", stop);
 element("stop").addEventListener("click", stop);
 document.addEventListener("keydown", (event) => event.key === "Escape" && !element("live").hidden && stop());
-element("reveal").onchange = (event) => (element("password").type = event.target.checked ? "text" : "password");
-document.querySelector("form").onsubmit = (event) => {
-  event.preventDefault();
-  write("refusal", "");
-  link.open(element("password").value);
-};
-link.open(memory.password ?? "");
+element("menu").onclick = (event) => event.detail < 2 && openSetup(!body.classList.contains("setting-up"));
+element("question").onsubmit = (event) => event.preventDefault();
+offerLogin(link);
+warn();
+link.start();

@@ -1,6 +1,4 @@
-// The daemon's state in plain words.
-
-const STUCK = 1; // seconds without a sample
+// The daemon's figures in plain words. The advice comes from the daemon, ready made.
 
 export const MODES = {
   uncalibrated: "Not calibrated",
@@ -11,49 +9,32 @@ export const MODES = {
   calibrating: "Calibrating",
 };
 
-const REASONS = {
-  "no face": ["No face in view", "Aim the camera so that the face is in the middle of the picture."],
-  covered: ["The face is covered", "Move whatever is in front of it."],
-  "too dark": ["Too dark", "Put on a light in front of the face."],
-  overexposed: ["Too bright", "Move out of direct sun, or turn the lamp away."],
-  "no colour": ["No colour in the picture", "Use white light, and a camera with an infrared filter."],
-  "no skin": ["No skin in view", "Aim the camera at the user, in white light."],
-  "no frame": ["No picture from the camera", "Check its cable."],
-  frozen: ["The picture is frozen", "Check the camera's cable."],
-};
+const DATES = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-const HINTS = {
-  backlit: "Backlit: turn away from the window or lamp behind.",
-  "cut off": "The face is cut off: aim at it, or move the camera back.",
-  "too far": "Too far away: bring the camera closer.",
-};
+export const when = (date) => (date ? `from ${DATES.format(1000 * date)}` : "of unknown date");
 
-const STEPS = ["neutral", "left", "right", "up", "down"];
-
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1) + (/[.!?]$/.test(text) ? "" : ".");
-
-export const isStuck = (status) => status.age > STUCK;
-
-// A headline and advice.
-export function describe(status, hints) {
-  const { sample, steering, fault } = status;
-  const aiming = hints.map((hint) => HINTS[hint]).join(" ");
-  if (isStuck(status)) return ["skintrack is not responding", "It has stopped making samples. Do not drive."];
-  if (!sample) return ["Starting", ""];
-  if (sample.valid && steering.progress) {
-    return [`Step ${STEPS.indexOf(steering.progress.step) + 1} of ${steering.progress.steps}`, steering.progress.prompt];
-  }
-  if (sample.valid) return ["Following the face", `${steering.advice || "The head is steering."} ${aiming}`.trim()];
-  if (sample.state === "lost" && sample.reason === "no face") {
-    return ["The face was lost", aiming || "Come back to where you sat, and face the camera."];
-  }
-  const [headline, advice] = REASONS[sample.reason] ?? [sentence(sample.reason), ""];
-  return [headline, fault ? sentence(fault) : aiming || advice];
-}
+export const megabytes = (size) => `${(size / 1e6).toFixed(size < 1e7 ? 1 : 0)} MB`;
 
 export function direction({ x, y }) {
   const part = (value, below, above) => value && `${value < 0 ? below : above} ${Math.ceil(10 * Math.abs(value)) * 10}%`;
   return [part(y, "back", "forward"), part(x, "left", "right")].filter(Boolean).join(", ") || "centred";
+}
+
+export function profile({ current, previous }) {
+  function describe({ calibration, date }) {
+    const turning = calibration.signal === "turn";
+    const reach = (side) => (turning ? `${side} ${calibration[side].toFixed(0)}°` : `${side} ${calibration[side].toFixed(2)}`);
+    return `${when(date)}: ${["left", "right", "up", "down"].map(reach).join(", ")}${turning ? "" : " face widths"}.`;
+  }
+  if (!current) return "Not calibrated.";
+  return `Calibration ${describe(current)}${previous ? `\nThe one before, ${describe(previous)}` : ""}`;
+}
+
+// `last` is the recording under way or the last one, and `listed` those in the folder, if they are known.
+export function recordings(last, listed) {
+  if (last && !last.ended) return "The one under way will be listed when it ends.";
+  if (last && last.ended !== "ended on request") return `The last one ended early: ${last.ended}.`;
+  return listed?.length === 0 ? "There are none." : "";
 }
 
 // The rest give rows of a term and its value.
@@ -67,18 +48,13 @@ export function health({ fps, latency_ms, worst_latency_ms, outputs }) {
   ];
 }
 
-// A Pi with no network does not know the time of day, so stops are given by their age.
+// A Pi with no network does not know the time of day, nor how long it was off. So stops are given by their age.
 export function stops({ stops, sample }) {
   const ago = (seconds) =>
     seconds < 60 ? `${Math.max(0, Math.floor(seconds))} s` : seconds < 3600 ? `${Math.floor(seconds / 60)} min` : `${Math.floor(seconds / 3600)} h`;
   const rows = stops.map((stop) => [
-    `${ago(sample.time - stop.time)} ago`,
+    stop.earlier || !sample ? "Before this start" : `${ago(sample.time - stop.time)} ago`,
     `${{ disarmed: "Disarmed", paused: "Paused", driving: "Interrupted" }[stop.mode]}: ${stop.reason}`,
   ]);
-  return rows.length ? rows : [["None", "since skintrack started"]];
-}
-
-export function recording({ path, size, ended }) {
-  const megabytes = `${(size / 1e6).toFixed(0)} MB`;
-  return ended ? `Recording ended (${ended}): ${megabytes} in ${path}` : `Recording: ${megabytes} so far.`;
+  return rows.length ? rows : [["None", "so far"]];
 }
