@@ -1,17 +1,21 @@
-"""What five viewers of the page, one of them stalled, cost the daemon's loop at 30 fps.
+"""What five viewers of the page over TLS, one of them stalled, cost the daemon's loop at 30 fps.
 
 Spells with and without viewers take turns, so that both meet the same noise. The viewers live in another process.
 """
 
 import argparse
+import http.client
 import itertools
+import json
 import multiprocessing
 import os
 import socket
+import ssl
 import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -22,8 +26,10 @@ from edge.settings.loader import Settings
 from edge.settings.web import WebSettings
 from edge.sources.base import Capture, Source
 from edge.sources.scene.demo import RATE, DemoSource
+from edge.web.server import Page
 
-SPELL = 8  # seconds; a stalled viewer is dropped after 10
+SPELL = 8  # seconds
+PASSWORD = "for the benchmark"
 READERS = 4
 PAGE_MIB = os.sysconf("SC_PAGESIZE") / 2**20
 
@@ -65,23 +71,22 @@ class Metronome(Source):
 
 def watch(port: int, stalled: bool) -> int:
     """One viewer for one spell; gives the pictures that it got. A stalled one keeps asking and reads nothing."""
-    from websockets.sync.client import connect
-    from websockets.typing import Origin
-
-    line = socket.create_connection(("127.0.0.1", port))
-    if stalled:
-        line.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
-    pictures, end, host = 0, time.monotonic() + SPELL, f"127.0.0.1:{port}"
-    with connect(
-        f"ws://{host}/socket", sock=line, origin=Origin(f"http://{host}"), max_queue=1, close_timeout=0
-    ) as page:
-        page.send("")
+    trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    trusting.check_hostname, trusting.verify_mode = False, ssl.CERT_NONE
+    pictures, end = 0, time.monotonic() + SPELL
+    with closing(http.client.HTTPSConnection("127.0.0.1", port, context=trusting)) as page:
+        page.request("POST", "/login", json.dumps({"password": PASSWORD}), {"Origin": f"https://127.0.0.1:{port}"})
+        token = json.load(page.getresponse())["token"]
+        request = f"GET /update HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n\r\n".encode()
+        if stalled:
+            page.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
         while time.monotonic() < end:
-            page.send("next")
             if stalled:
+                page.send(request)
                 time.sleep(1 / RATE)
             else:
-                pictures += '"jpeg"' in str(page.recv())
+                page.request("GET", "/update", headers={"Authorization": f"Bearer {token}"})
+                pictures += b'"jpeg"' in page.getresponse().read()
     return pictures
 
 
@@ -105,7 +110,14 @@ def main() -> None:
     source = Metronome(spells, near)
     with tempfile.TemporaryDirectory() as state:
         os.environ["STATE_DIRECTORY"] = state
-        serve(Settings(web=WebSettings(listen=str(port))), source, until=lambda report: False)
+        Path(state, "page-password.txt").write_text(PASSWORD)
+        web = WebSettings(listen=f"0.0.0.0:{port}")  # on loopback it would not be TLS
+        serve(
+            Settings(),
+            source,
+            open_page=lambda handle, folder: closing(Page(web, handle, folder)),
+            until=lambda report: False,
+        )
 
     print("viewers  frames  dropped  median ms  p99 ms  worst ms  % of a core")
     for watched, seconds in source.latencies.items():
@@ -114,7 +126,9 @@ def main() -> None:
         load = 100 * source.cpu[watched] / (spells * SPELL)
         print(f"{5 * watched:7}  {len(seconds):6}  {dropped:7}  {median:9.2f}  {p99:6.2f}  {worst:8.2f}  {load:11.1f}")
     print(f"Each reading viewer got {source.pictures / (READERS * spells * SPELL):.1f} pictures a second.")
-    print(f"The first visit added {source.resident[True] - source.resident[False]:.1f} MiB.")
+    print(
+        f"The first visit and the certificate added {source.resident[True] - source.resident[False]:.1f} MiB."
+    )
 
 
 if __name__ == "__main__":

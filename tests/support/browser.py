@@ -3,6 +3,7 @@
 Playwright drives Debian's Chromium but not its WebKit, which has a WebDriver.
 """
 
+import base64
 import re
 import shutil
 import socket
@@ -131,6 +132,12 @@ class ChromiumTab(Tab):
             time.sleep(_DOUBLE_TAP_S)
             self.page.mouse.click(x, y)
 
+    def download(self, button):
+        """The file's name and content."""
+        with self.page.expect_download() as caught:
+            self.tap(button)
+        return caught.value.suggested_filename, caught.value.path().read_bytes()
+
     def screenshot(self, path):
         self.page.screenshot(path=path)
 
@@ -185,6 +192,15 @@ class WebKitTab(Tab):
         if twice:
             actions.pointer_action.pause(_DOUBLE_TAP_S).click()
         actions.perform()
+
+    def download(self, button):
+        """The driver cannot answer the dialog that saves a file, so the link is fetched in its place."""
+        self.run("() => { HTMLAnchorElement.prototype.click = function () { window.link = this } }")
+        self.tap(button)
+        read = """async () => window.link &&
+            [link.download, (await (await fetch(link.href)).bytes()).toBase64()]"""
+        name, content = self.wait(read)
+        return name, base64.b64decode(content)
 
     def fill(self, selector, text):
         field = self._driver.find_element("css selector", selector)
