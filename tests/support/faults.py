@@ -127,7 +127,11 @@ class Rig(ExitStack):
 
         for _ in range(10):
             self.order(camera.REST)
-            wait_for(ready, "the daemon to arm")
+            try:
+                wait_for(ready, "the daemon to arm", timeout=10)
+            except AssertionError:  # a pin process that is starved counts as frozen, and that disarms for good
+                self.restart()
+                continue
             self.watch(0.6)  # or leaning again would count as a spasm
             self.order(camera.LEAN)
             with suppress(AssertionError):
