@@ -1,4 +1,4 @@
-"""What the chosen outputs need of the Pi's config.txt and cmdline.txt. Text in, text out."""
+"""What skintrack needs of the Pi's config.txt, cmdline.txt and fstab. Text in, text out."""
 
 import re
 
@@ -9,6 +9,8 @@ END = "# skintrack: end"
 # A beginning whose end was deleted must not swallow the user's lines down to a later block.
 _BLOCK = re.compile(r"^# skintrack: begin(?:(?!^# skintrack: begin).)*?^# skintrack: end[^\n]*\n?", re.M | re.S)
 _SERIAL_CONSOLE = re.compile(r"(?<!\S)console=(?:serial0|ttyAMA0|ttyS0)(?:,\S*)?(?!\S) ?")
+_BOOT_MOUNT = re.compile(r"^[ \t]*[^#\s]\S*[ \t]+/boot/firmware/?[ \t]+(?:vfat|auto)[ \t]+\S+", re.M)  # to its options
+_PRIVATE = re.compile(r",gid=\d+,fmask=0027,x-skintrack\b")  # mount ignores the last, which marks them as ours
 _PWM_FUNCTIONS = {12: 4, 13: 4, 18: 2, 19: 2}  # the overlays' numbers for ALT0 and ALT5
 
 
@@ -44,3 +46,12 @@ def without_block(config: str) -> str:
 def without_serial_console(cmdline: str) -> str:
     """cmdline.txt without the console that would send boot messages and a login prompt to the controller."""
     return _SERIAL_CONSOLE.sub("", cmdline)
+
+
+def with_private_boot(fstab: str, group: int) -> str:
+    """fstab with the boot partition's files readable only by root and this group. FAT has no finer permissions."""
+    return _BOOT_MOUNT.sub(rf"\g<0>,gid={group},fmask=0027,x-skintrack", without_private_boot(fstab))
+
+
+def without_private_boot(fstab: str) -> str:
+    return _PRIVATE.sub("", fstab)

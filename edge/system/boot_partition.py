@@ -7,11 +7,12 @@ import logging
 import os
 import re
 import socket
+import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from edge.errors import SettingsError
+from edge.errors import SettingsError, UnavailableError
 from edge.files import remove_file, replace_file
 from edge.settings.loader import Settings, load_settings
 from edge.settings.outputs import MqttSettings
@@ -19,10 +20,12 @@ from edge.settings.paths import PI_SETTINGS, PI_STATE
 from edge.settings.printout import render
 from edge.settings.web import WebSettings
 from edge.system import boot_config
+from edge.web.certificate import fingerprint
 from edge.web.password import password
 
 FIRST_SETTINGS = Settings(mqtt=MqttSettings(url="mqtt://127.0.0.1:1883"), web=WebSettings(listen="0.0.0.0:8080"))
-REBOOT = "config.txt was changed to suit the settings, and takes effect at the next boot."
+REBOOT = "config.txt or /etc/fstab was changed to suit skintrack, and takes effect at the next boot."
+WITHHELD = "not shown while every account on the Pi can read this card. Reboot, or run the installer again."
 BLINK_MS = 100  # on, and then off: faster than any of the board's own signals
 
 log = logging.getLogger(__name__)
@@ -37,7 +40,8 @@ class BootPartition:
         self.cmdline = self.settings.with_name("cmdline.txt")
         self.error = self.settings.with_name("skintrack-error.txt")
         self.page = self.settings.with_name("skintrack-page.txt")
-        #: Exists from a change of config.txt until the next boot.
+        self.fstab = root / "etc/fstab"
+        #: Exists from a change of the boot's set-up until the next boot.
         self.reboot_flag = root / "run/skintrack.reboot"
         self._state = root / PI_STATE.relative_to("/")
         self._led = root / "sys/class/leds/ACT"
@@ -48,6 +52,8 @@ class BootPartition:
         if not self.settings.exists():
             _write(self.settings, render(FIRST_SETTINGS))
         self._configure_boot(load_settings(self.settings))
+        if self.fstab.exists():
+            self._edit(self.fstab, lambda text: boot_config.with_private_boot(text, self._state.stat().st_gid))
 
     def update(self, failure: str | None) -> None:
         """Follow a start or an exit of the service. `failure` is why it could not run, if so."""
@@ -57,7 +63,7 @@ class BootPartition:
                 settings = load_settings(self.settings) if self.settings.exists() else Settings()
                 self._configure_boot(settings)
                 self._describe_page(settings.web)
-        except OSError as error:
+        except (OSError, UnavailableError) as error:
             log.warning("cannot update the boot partition: %s", error)
         faults = [failure] if failure else []
         if self.reboot_flag.exists():
@@ -69,6 +75,8 @@ class BootPartition:
     def remove(self) -> None:
         """Undo everything but the settings file and the serial console."""
         self._edit(self.config, boot_config.without_block)
+        if self.fstab.exists():
+            self._edit(self.fstab, boot_config.without_private_boot)
         self._blink(False)
         for path in (self.error, self.page, self.reboot_flag):
             _write(path, None)
@@ -88,9 +96,19 @@ class BootPartition:
             _write(self.page, None)
             return
         with _as_owner_of(self._state):
-            secret = password(web, self._state)
+            secret, certificate = password(web, self._state), fingerprint(self._state)
         host = f"{socket.gethostname()}.local" if host in ("0.0.0.0", "[::]") else host
-        _write(self.page, f"skintrack's set-up page\n\nAddress:  http://{host}:{port}\nPassword: {secret}\n")
+        # On FAT the mount's options decide a file's mode, so only a file that is there can tell who may read it.
+        if not self.page.exists():
+            _write(self.page, "", 0o600)
+        note = (
+            "skintrack's set-up page\n\n"
+            f"Address:  https://{host}:{port}\n"
+            f"Password: {WITHHELD if self.page.stat().st_mode & stat.S_IROTH else secret}\n\n"
+            "The browser warns that it does not know the certificate. Go on if it shows this fingerprint.\n"
+            f"Certificate (SHA-256): {certificate}\n"
+        )
+        _write(self.page, note, 0o600)
 
     def _blink(self, on: bool) -> None:
         """The kernel does the blinking, so no process has to stay. No header pin is touched."""
@@ -113,14 +131,14 @@ def read(path: Path) -> str:
     return path.read_bytes().decode(errors="surrogateescape")
 
 
-def _write(path: Path, text: str | None) -> bool:
+def _write(path: Path, text: str | None, mode: int = 0o644) -> bool:
     """Replace a file whole, or delete it for None. Says whether that changed anything."""
     if text == (read(path) if path.exists() else None):
         return False
     if text is None:
         remove_file(path)
     else:
-        replace_file(path, text.encode(errors="surrogateescape"))
+        replace_file(path, text.encode(errors="surrogateescape"), mode)
     return True
 
 

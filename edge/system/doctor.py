@@ -113,7 +113,7 @@ class Doctor:
     def _check_libraries(self) -> Result:
         from edge.sources.picamera import UPGRADE, import_picamera2
 
-        for name in ("av", "paho.mqtt.client", "serial", "edge.web.server"):
+        for name in ("av", "paho.mqtt.client", "serial", "edge.web.site", "cryptography.x509"):
             import_module(name)
         if self._on_pi:
             import_picamera2()
@@ -200,7 +200,7 @@ class Doctor:
         if boot_config.with_block(config, self._settings) != config:
             return "fault", "config.txt does not suit the settings", f"{RESTART} Then reboot."
         if self._boot.reboot_flag.exists():
-            return "fault", "config.txt has changed since the Pi started", "Reboot."
+            return "fault", "config.txt or fstab has changed since the Pi started", "Reboot."
         # A Pi 5 has both drivers, and its header belongs to the first.
         for driver in ("pinctrl_rp1", "pinctrl_bcm2835"):
             with suppress(FileNotFoundError):

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from edge.settings.loader import Settings, load_settings
 from edge.settings.outputs import GpioSettings, PwmSettings, SerialSettings
 from edge.system.boot_config import BEGIN, needed_lines, with_block, without_block
-from tests.support.pi import CMDLINE, CONFIG, make_card
+from edge.web.certificate import fingerprint
+from tests.support.pi import CMDLINE, CONFIG, FSTAB, make_card
 
 PINS = Settings(gpio=GpioSettings(left=5, valid=17, button=4, active_low=("left",)))
 
@@ -107,10 +108,35 @@ def test_the_pages_note_follows_the_settings(card, tmp_path):
     card.install()
     card.update(None)
     secret = (tmp_path / "var/lib/skintrack/page-password.txt").read_text()
-    assert card.page.read_text().endswith(f".local:8080\nPassword: {secret}")
+    note = card.page.read_text()
+    assert "Address:  https://" in note and f".local:8080\nPassword: {secret}" in note
+    assert note.endswith(f"(SHA-256): {fingerprint(tmp_path / 'var/lib/skintrack')}\n")
+    assert card.page.stat().st_mode & 0o077 == 0
     card.settings.write_text('[web]\nlisten = "127.0.0.1:8080"\n')
     card.update(None)
     assert not card.page.exists()
+
+
+def test_the_card_is_mounted_for_the_services_group_alone(card, tmp_path):
+    for _ in range(2):
+        card.install()
+    group = (tmp_path / "var/lib/skintrack").stat().st_gid
+    assert card.fstab.read_text() == FSTAB.replace("defaults", f"defaults,gid={group},fmask=0027,x-skintrack")
+
+
+def test_the_password_stays_off_a_card_that_every_account_can_read(card, tmp_path, monkeypatch):
+    written = []
+
+    def as_on_fat(path, content, mode):
+        written.append(content)
+        path.write_bytes(content)
+        path.chmod(0o755)
+
+    card.install()
+    monkeypatch.setattr("edge.system.boot_partition.replace_file", as_on_fat)
+    card.update(None)
+    assert "Password: not shown" in card.page.read_text()
+    assert (tmp_path / "var/lib/skintrack/page-password.txt").read_bytes().strip() not in b"".join(written)
 
 
 def test_the_password_is_read_as_the_owner_of_the_state_folder(card, tmp_path, monkeypatch):
@@ -124,7 +150,7 @@ def test_the_password_is_read_as_the_owner_of_the_state_folder(card, tmp_path, m
 
 
 def test_a_card_that_cannot_be_written_still_blinks(card, tmp_path, monkeypatch):
-    def read_only(path, content):
+    def read_only(path, content, mode):
         raise OSError(30, "Read-only file system")
 
     monkeypatch.setattr("edge.system.boot_partition.replace_file", read_only)
@@ -138,5 +164,5 @@ def test_removing_leaves_only_the_settings(card):
     card.install()
     card.update("broken")
     card.remove()
-    assert card.config.read_text() == CONFIG
+    assert (card.config.read_text(), card.fstab.read_text()) == (CONFIG, FSTAB)
     assert {path.name for path in card.config.parent.iterdir()} == {"config.txt", "cmdline.txt", "skintrack.toml"}

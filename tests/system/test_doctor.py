@@ -140,7 +140,7 @@ def test_strict_gpiod_must_be_in_config_txt_and_in_force(pi):
     assert pi.check("strict_gpiod") == "warning: this kernel does not have it"
     assert pi.check("strict_gpiod", "[gpio]\nvalid = 17") == "fault: config.txt does not suit the settings"
     pi.card.update(None)
-    assert pi.check("strict_gpiod") == "fault: config.txt has changed since the Pi started"
+    assert pi.check("strict_gpiod") == "fault: config.txt or fstab has changed since the Pi started"
     pi.card.reboot_flag.unlink()
     assert pi.check("strict_gpiod") == "fault: this kernel does not have it"
     put(pi.root, PERSIST.format("bcm2835"), "N\n")

@@ -1,8 +1,10 @@
 """Makes a guest look like a Pi, and looks at it as its user would."""
 
+import http.client
 import json
 import os
 import shutil
+import ssl
 import subprocess
 import time
 from pathlib import Path
@@ -67,6 +69,26 @@ def sample_on_the_face():
 def doctor(*checks):
     report = json.loads(run("skintrack", "doctor", "--json", *checks, check=False).stdout)
     return {finding["check"]: finding for finding in report["checks"]}
+
+
+class Page:
+    """The set-up page, logged in to as a phone would after accepting the certificate."""
+
+    def __init__(self):
+        self._headers = {"Origin": "https://127.0.0.1:8080", "Content-Type": "application/json"}
+        password = (STATE / "page-password.txt").read_text().strip()
+        self._headers["Authorization"] = f"Bearer {json.loads(self.post('/login', password=password)[1])['token']}"
+
+    def post(self, path, **fields):
+        """The status and the body of the answer."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        connection = http.client.HTTPSConnection("127.0.0.1", 8080, timeout=PATIENCE, context=context)
+        connection.connect()
+        self.certificate = connection.sock.getpeercert(binary_form=True)
+        connection.request("POST", path, json.dumps(fields), self._headers)
+        with connection.getresponse() as response:
+            return response.status, response.read()
 
 
 def make_pi():

@@ -1,12 +1,13 @@
 """One Pi's life, in order, from installing to removing. It runs inside the guest of tests/rigs/service."""
 
+import hashlib
+import http.client
 import os
 import re
 import shutil
 import signal
 import subprocess
 import time
-import urllib.request
 import zipfile
 from pathlib import Path
 
@@ -105,9 +106,33 @@ def test_only_the_page_is_reachable_from_outside_and_its_password_is_on_the_card
     assert listening - {"[::1]:1883"} == {"127.0.0.1:1883", "0.0.0.0:8080"}
     note = (BOOT / "skintrack-page.txt").read_text()
     assert f"Password: {(STATE / 'page-password.txt').read_text()}" in note
-    assert f"http://{os.uname().nodename}.local:8080" in note
-    with urllib.request.urlopen("http://127.0.0.1:8080", timeout=60) as page:
-        assert b"<html" in page.read()
+    assert f"https://{os.uname().nodename}.local:8080" in note
+    assert hashlib.sha256(pi.Page().certificate).digest().hex(" ").upper() in note
+    plain = http.client.HTTPConnection("127.0.0.1", 8080, timeout=pi.PATIENCE)
+    plain.request("GET", "/")
+    answer = plain.getresponse()
+    assert (answer.status, answer.getheader("Location")) == (307, "https://127.0.0.1:8080/")
+
+
+def test_no_other_account_can_read_the_password_or_the_key():
+    for secret in (BOOT / "skintrack-page.txt", STATE / "page-password.txt", STATE / "page-certificate.pem"):
+        assert "Permission denied" in run("runuser", "-u", "nobody", "cat", secret, check=False).stdout
+
+
+def test_the_page_turns_the_camera_with_no_restart_and_the_turn_is_kept():
+    def size():
+        (sample,) = samples()
+        return sample["width"], sample["height"]
+
+    process = unit("MainPID")
+    assert pi.Page().post("/change", edit="turn", rotation=90)[0] < 300
+    until(lambda: size() == (480, 640))
+    until(lambda: samples()[0]["reason"] == "sideways")
+    assert unit("MainPID") == process
+    run("systemctl", "restart", "skintrack")
+    until(lambda: size() == (480, 640))
+    assert pi.Page().post("/change", edit="turn", rotation=0)[0] < 300
+    pi.sample_on_the_face()
 
 
 def test_the_doctor_works_for_the_user_while_the_service_holds_the_camera():
@@ -205,7 +230,11 @@ def test_an_upgrade_that_does_not_start_is_rolled_back(tmp_path):
 
 def test_an_upgrade_keeps_the_settings_the_calibration_and_the_password():
     (STATE / "calibration.json").write_text("the user's own")
-    kept = [SETTINGS, BOOT / "config.txt", STATE / "calibration.json", STATE / "page-password.txt"]
+    kept = [
+        SETTINGS,
+        BOOT / "config.txt",
+        *(STATE / name for name in ("calibration.json", "page-password.txt", "page-certificate.pem")),
+    ]
     contents, before = [path.read_bytes() for path in kept], releases()
     pi.install()
     assert [path.read_bytes() for path in kept] == contents
