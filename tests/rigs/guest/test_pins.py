@@ -3,6 +3,7 @@
 import os
 import signal
 import stat
+import time
 from pathlib import Path
 
 import pi
@@ -11,6 +12,14 @@ from pi import SETTINGS, run, unit, until
 
 SIMULATOR = Path("/sys/kernel/config/gpio-sim/header")
 VALID, ARMED, HEARTBEAT, BUTTON = 17, 22, 27, 23
+CALIBRATE = """
+import pathlib, sys, edge, msgspec
+from edge.daemon.control import ask
+from edge.steering.profile_file import save_calibration
+
+reaches = edge.Calibration.by_turn(*map(float, sys.argv[1:]), 20, 20, 12, 12)
+save_calibration(msgspec.structs.replace(reaches, view=ask().view), pathlib.Path("/var/lib/skintrack/calibration.json"))
+"""
 
 
 def line(pin, name="value"):
@@ -35,6 +44,7 @@ def test_the_service_sees_the_face_through_a_real_dma_heap_and_raises_the_pin():
     Path("/dev/dma_heap/vidbuf_cached").symlink_to("system")  # as Raspberry Pi OS does
     run("udevadm", "settle")
     SETTINGS.write_text(
+        '[web]\nlisten = "0.0.0.0:8080"\n'
         f'[mqtt]\nurl = "mqtt://127.0.0.1"\n[serial]\nport = "/dev/ttyS1"\n[gpio]\nactive_low = ["armed"]\n'
         f"valid = {VALID}\narmed = {ARMED}\nheartbeat = {HEARTBEAT}\nbutton = {BUTTON}\n"
     )
@@ -96,6 +106,32 @@ def test_the_daemon_replaces_a_pin_process_that_fails(ending):
     test_the_heartbeat_toggles()
     until(lambda: pi.doctor("pins")["pins"]["verdict"] == "ok")
     assert (unit("MainPID"), level(ARMED)) == (daemon, 1)
+
+
+def test_only_the_button_arms_and_the_page_stops():
+    def mode():
+        return pi.samples()[0]["mode"]
+
+    def tap():
+        time.sleep(1.5)  # a press that comes soon after another only stops
+        line(BUTTON, "pull").write_text("pull-down")
+        time.sleep(0.3)
+        line(BUTTON, "pull").write_text("pull-up")
+        time.sleep(1.5)
+        return mode() == "driving"
+
+    face = pi.sample_on_the_face()["face"]
+    run("/opt/skintrack/current/bin/python", "-c", CALIBRATE, str(face["yaw"]), str(face["pitch"]))
+    run("systemctl", "restart", "skintrack")
+    page = pi.Page()
+    pi.sample_on_the_face()
+    assert page.post("/command", command="arm")[0] == 400
+    assert (mode(), level(ARMED)) == ("disarmed", 1)
+    until(tap)
+    until(lambda: level(ARMED) == 0)
+    assert page.post("/command", command="disarm")[0] < 300
+    until(lambda: (mode(), level(ARMED)) == ("disarmed", 1))
+    time.sleep(1.5)
 
 
 def test_a_long_press_of_the_button_begins_calibration():
