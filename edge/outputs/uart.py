@@ -17,6 +17,7 @@ from edge.settings.outputs import SerialSettings
 
 MAX_QUEUED_BYTES = 4 * FRAME_BYTES  # two samples; a port that holds more has stalled
 MAX_FILLER_FRAMES = 8192  # more than a pseudo-terminal holds
+MAX_BUSY_S = LEASE_S  # in one call, before the port counts as stuck
 BITS_PER_BYTE = 10  # with the start and stop bits
 STALLED = "the reader is not taking the frames"
 
@@ -92,7 +93,7 @@ class Uart(Output):
 
     def fault(self) -> str | None:
         since = self._busy_since
-        return "it is not responding" if since is not None and time.monotonic() - since > LEASE_S else self._failure
+        return "it is not responding" if since is not None and time.monotonic() - since > MAX_BUSY_S else self._failure
 
     def stop(self) -> None:
         self._stopping.set()

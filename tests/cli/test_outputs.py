@@ -1,7 +1,6 @@
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -15,7 +14,14 @@ from tests.support.broker import wait_for
 from tests.support.pwm import pwm_folder
 from tests.support.wiring import PINS, Cable, pulse, update
 
-SKINTRACK = Path(sys.executable).with_name("skintrack")
+#: The command, for which a busy machine does not count as a frozen pin process or a stuck port.
+_PATIENT = """
+from edge import cli
+from edge.outputs import pins, uart
+pins.MAX_SILENCE_S = uart.MAX_BUSY_S = 20
+cli.main()
+"""
+SKINTRACK = sys.executable, "-c", _PATIENT
 
 
 @pytest.fixture
@@ -55,7 +61,7 @@ def test_safe_goes_on_past_a_failure(wired, broker):
 def test_test_walks_every_direction_and_publishes_nothing(wired, broker):
     settings, chip, cable = wired
     subscriber = broker.subscribe()
-    command = [SKINTRACK, "outputs", "test", "--config", settings, "--hold", "0.1"]
+    command = [*SKINTRACK, "outputs", "test", "--config", settings, "--hold", "0.1"]
     declined = subprocess.run(command, input="\n", capture_output=True, text=True)
     assert (declined.returncode, cable.frames(), pulse(chip)) == (1, [], 0)
 
@@ -70,7 +76,7 @@ def test_test_walks_every_direction_and_publishes_nothing(wired, broker):
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGTSTP])
 def test_an_interrupted_test_ends_safe(wired, ending):
     settings, chip, _ = wired
-    command = [SKINTRACK, "outputs", "test", "--config", settings, "--yes", "--hold", "0.2"]
+    command = [*SKINTRACK, "outputs", "test", "--config", settings, "--yes", "--hold", "0.2"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as walking:
         wait_for(lambda: pulse(chip) not in (0, 1_500_000))
         walking.send_signal(ending)

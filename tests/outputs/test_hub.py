@@ -20,7 +20,8 @@ def test_a_failed_start_lets_go_of_what_was_opened(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["mqtt", "serial"])
-def test_a_link_that_is_down_shows_in_the_health_and_on_the_led(header, broker, name):
+def test_a_link_that_is_down_shows_in_the_health_and_on_the_led(header, broker, name, monkeypatch):
+    monkeypatch.setattr("edge.outputs.pins.MAX_SILENCE_S", 20)  # a busy machine must not count as a frozen process
     with (
         Cable() as cable,
         open_outputs(

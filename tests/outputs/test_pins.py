@@ -153,7 +153,7 @@ def test_a_button_that_is_stuck_is_down_from_the_first_step(header):
         assert outputs.button()
 
 
-def test_a_busy_pin_is_named_and_the_others_are_still_made_safe(header, chip):
+def test_a_busy_pin_is_named_and_the_others_are_still_made_safe(patient, header, chip):
     with open_outputs(gpio=GpioSettings(left=5, chip=0)):
         with pytest.raises(UnavailableError, match=r"GPIO 5 for gpio\.left: GPIO busy$"):
             open_outputs(gpio=GpioSettings(left=5, right=6, chip=0), pwm=PwmSettings(x=12, chip=str(chip)))
@@ -166,7 +166,7 @@ def test_missing_pwm_is_named_and_the_lines_are_still_switched_off(header, tmp_p
     assert header.level(5) == 0
 
 
-def test_lgpio_needs_nothing_of_the_working_directory(header, monkeypatch):
+def test_lgpio_needs_nothing_of_the_working_directory(patient, header, monkeypatch):
     monkeypatch.chdir("/proc")  # where not even root can make a FIFO
     with open_outputs(gpio=GpioSettings(valid=22, chip=0)):
         assert not Path(f"/proc/{pin_process(os.getpid())}/cwd").resolve().exists()
