@@ -1,4 +1,7 @@
+import fcntl
 import os
+import sys
+import termios
 import threading
 
 import pytest
@@ -60,6 +63,9 @@ def test_a_slow_line_gets_every_drive_frame_and_fewer_faces(cable, baud, rate, f
 
 def test_a_stalled_reader_shows_for_as_long_as_it_stalls_and_then_gets_stops(cable):
     port, seqs = Port(SerialSettings(port=cable.port)), iter(range(1, 65536))
+    write(port, *(update(next(seqs), 1) for _ in range(200)))
+    # The kernel moves them on to the reader's buffer when it has time, and that would look like reading.
+    wait_for(lambda: int.from_bytes(fcntl.ioctl(cable.far, termios.FIONREAD, bytes(4)), sys.byteorder) >= 4095)
     while not port.stalled:
         write(port, update(stalled_at := next(seqs), 1))
     for _ in range(3000):
