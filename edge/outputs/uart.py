@@ -30,7 +30,7 @@ class Port:
             self._port = serial.Serial(settings.device(), settings.baud, exclusive=True)
         except (OSError, ValueError) as error:
             raise UnavailableError(f"cannot use the serial port {settings.device()}: {_cause(error)}") from error
-        self.stalled = False
+        self.stalled = self._topped_up = False
         self._byte_s = BITS_PER_BYTE / settings.baud
         self._idle_from = 0.0
         self._seq = 0
@@ -54,16 +54,24 @@ class Port:
             self._offer(stop_frame(self._seq))
 
     def _send(self, frames: bytes) -> None:
-        if self.stalled:
-            self.stalled = not self._offer(stop_frame(self._seq))
-        elif not self._offer(frames):
-            # Old positions must not arrive when the line clears. Stops take their place: an emptied port would accept
-            # frames again, and so look healthy with nobody reading.
-            self.stalled = True
-            self._port.reset_output_buffer()
-            for _ in range(MAX_FILLER_FRAMES):
-                if not self._offer(stop_frame(self._seq)):
-                    break
+        if not self.stalled:
+            if not self._offer(frames):
+                # Old positions must not arrive when the line clears. Stops take their place: an emptied port would
+                # accept frames again, and so look healthy with nobody reading.
+                self.stalled, self._topped_up = True, False
+                self._port.reset_output_buffer()
+                self._fill()
+        elif self._offer(stop_frame(self._seq)):
+            if self._topped_up:
+                self.stalled = False
+            else:  # the kernel frees a little room of its own accord after a flush, so the first proves nothing
+                self._topped_up = True
+                self._fill()
+
+    def _fill(self) -> None:
+        for _ in range(MAX_FILLER_FRAMES):
+            if not self._offer(stop_frame(self._seq)):
+                return
 
     def _offer(self, frames: bytes) -> bool:
         try:
