@@ -17,6 +17,10 @@ _INTERRUPTIONS = {"driving": _DISARMS, "paused": _DISARMS, "calibrating": "This 
 class UnconfirmedError(Exception):
     """The request would interrupt something. It is obeyed if it comes again, confirmed."""
 
+    def __init__(self, message: str, status: Status) -> None:
+        super().__init__(message)
+        self.mode = status.steering.mode
+
 
 class BusyError(Exception):
     """The request must wait until the chair is disarmed."""
@@ -38,9 +42,9 @@ class Controls:
                 return
             if command != "end recording" and not confirmed:
                 if interruption := _INTERRUPTIONS.get(status.steering.mode):
-                    raise UnconfirmedError(interruption)
+                    raise UnconfirmedError(interruption, status)
                 if command == "record" and status.steering.mode == "practice":
-                    raise UnconfirmedError("This ends the practice.")
+                    raise UnconfirmedError("This ends the practice.", status)
             await self._send(command)
 
     async def change(self, change: Change, confirmed: bool) -> None:
@@ -49,9 +53,9 @@ class Controls:
             status = self.require_disarmed()
             if isinstance(change, Turn) and change.rotation != status.rotation and not confirmed:
                 if _is_under_way("record", status):
-                    raise UnconfirmedError("This ends the recording.")
+                    raise UnconfirmedError("This ends the recording.", status)
                 if status.steering.mode != "uncalibrated":
-                    raise UnconfirmedError("The calibration holds for this rotation only, so a new one will be needed.")
+                    raise UnconfirmedError("A calibration holds for one rotation, so a new one will be needed.", status)
             await asyncio.to_thread(self._handle.change, change)
 
     def require_disarmed(self) -> Status:

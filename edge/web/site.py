@@ -159,7 +159,7 @@ async def _explain(request: web.Request, handler: Handler) -> web.StreamResponse
     try:
         return await handler(request)
     except UnconfirmedError as error:
-        return _json({"confirm": str(error)}, HTTPStatus.CONFLICT)
+        return _json({"confirm": str(error), "mode": error.mode}, HTTPStatus.CONFLICT)
     except BusyError as error:
         return _json({"error": str(error)}, HTTPStatus.CONFLICT)
     except UnavailableError as error:

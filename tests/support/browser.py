@@ -12,6 +12,9 @@ import time
 from contextlib import ExitStack, closing, contextmanager, suppress
 
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import Error, sync_playwright
+
+from tests.support.broker import wait_for
 
 TIMEOUT_S = 40
 MIN_TOUCH = 56  # pixels
@@ -94,12 +97,12 @@ class Tab:
     def check_access(self):
         self.run(f"() => {{ if (!window.axe) {{ {Axe().axe_script} }} }}")
         found = "(await axe.run()).violations.map((each) => [each.id, each.nodes.map((node) => node.html)])"
-        assert self.run(f"async () => {found}") == []
+        assert not (violations := self.run(f"async () => {found}")), violations
         assert self.run("() => document.documentElement.scrollWidth <= innerWidth")
         small = f"""() => [...document.querySelectorAll("button, summary")].filter((each) =>
             each.offsetWidth && Math.min(each.offsetWidth, each.offsetHeight) < {MIN_TOUCH})
             .map((each) => each.outerHTML)"""
-        assert self.run(small) == []
+        assert not (buttons := self.run(small)), buttons
 
 
 _TEXT = """(selector) => {
@@ -112,15 +115,14 @@ _DOUBLE_TAP_S = 0.2
 class ChromiumTab(Tab):
     def __init__(self, browser):
         self.page = browser.new_page(ignore_https_errors=True)
+        self.page.set_default_timeout(2000 * TIMEOUT_S)
         self.faults = []
         self.page.on("pageerror", lambda error: self.faults.append(error))
         self.run, self.goto, self.fill = self.page.evaluate, self.page.goto, self.page.fill
         self.press = self.page.keyboard.press
 
     def reload(self):
-        from playwright.sync_api import Error
-
-        with suppress(Error):  # the link may be down
+        with self.page.expect_event("load"), suppress(Error):  # with the link down, the browser's own page loads
             self.page.reload()
 
     def resize(self, width, height):
@@ -153,8 +155,6 @@ class WebKitTab(Tab):
     def __init__(self):
         from selenium import webdriver
 
-        from tests.support.broker import wait_for
-
         with socket.create_server(("127.0.0.1", 0)) as spare:
             port = spare.getsockname()[1]
         self._stack = ExitStack()
@@ -183,6 +183,9 @@ class WebKitTab(Tab):
     def resize(self, width, height):
         inner, outer = self.run("() => [innerWidth, innerHeight]"), self._driver.get_window_size()
         self._driver.set_window_size(width + outer["width"] - inner[0], height + outer["height"] - inner[1])
+        self.wait("(height) => innerHeight == height", height)
+        # Its toolbar keeps the window from being as narrow as a phone.
+        self.run("(width) => { document.documentElement.style.maxWidth = `${width}px` }", width)
 
     def click(self, x, y, twice):
         from selenium.webdriver.common.actions.action_builder import ActionBuilder
@@ -219,8 +222,6 @@ def browser(name):
     if name == "webkit":
         yield WebKitTab
         return
-    from playwright.sync_api import sync_playwright
-
     chromium = shutil.which("chromium")
     assert chromium, "these tests need chromium"
     with sync_playwright() as playwright, closing(playwright.chromium.launch(executable_path=chromium)) as launched:

@@ -34,6 +34,10 @@ class WiFi(Relay):
             with suppress(OSError):
                 link.shutdown(socket.SHUT_RDWR)
 
+    def _accept(self):
+        while self._server.fileno() >= 0:  # it also returns when the daemon is down
+            super()._accept()
+
     def _read(self, source, held, delayed):
         if self.down:
             held.put(None)

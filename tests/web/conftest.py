@@ -27,8 +27,8 @@ def visit(new_tab):
 
     def visit(place):
         tabs.append(tab := new_tab())
-        tab.resize(375, 553)
         tab.goto(place.url if isinstance(place, Chair) else place)
+        tab.resize(375, 553)
         if isinstance(place, Chair):
             tab.log_in(PASSWORD)
             tab.shows("#mode", "Disarmed|Not calibrated|Armed|Practice")

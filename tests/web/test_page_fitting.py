@@ -14,7 +14,6 @@ def check_layout(tab, seated=False):
     """At every size, all that matters is in view with no scrolling. From the seat it is large."""
     for width, height in SIZES:
         tab.resize(width, height)
-        tab.wait("([width, height]) => innerWidth == width && innerHeight == height", [width, height])
         for selector in (
             "#mode",
             "#headline",

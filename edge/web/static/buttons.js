@@ -11,6 +11,7 @@ const actions = new WeakMap();
 let requests = 0;
 let resting = null;
 let dismiss = null;
+let subject = null; // the mode in which the daemon asked the open question
 
 // A button with no action is off. It stays in the focus order, so that a keyboard or switch does not lose its place.
 export function offer(target, label, action) {
@@ -29,8 +30,9 @@ export function offer(target, label, action) {
 }
 
 // Resolves to the text that was typed, or true; to null if it is declined. Without `yes` it only tells.
-export function ask(question, yes, text) {
+export function ask(question, yes, text, mode) {
   withdraw();
+  subject = mode;
   const [form, field, before] = [element("question"), element("answer"), document.activeElement];
   return new Promise((resolve) => {
     dismiss = (answer) => {
@@ -55,6 +57,11 @@ export function withdraw() {
   dismiss?.(null);
 }
 
+// A question is about one mode, which the page may learn of only after the question has come.
+export function modeChanged(mode) {
+  if (mode !== subject) withdraw();
+}
+
 // Posts to the daemon, which may want a word first. Gives its answer, or null if it was refused or declined.
 export async function post(link, path, content, verb) {
   requests += 1;
@@ -62,7 +69,7 @@ export async function post(link, path, content, verb) {
   requests -= 1;
   rest();
   if (status === 200) return body;
-  if (body.confirm && (await ask(body.confirm, verb ?? "Go on"))) return post(link, `${path}?confirmed`, content);
+  if (body.confirm && (await ask(body.confirm, verb ?? "Go on", undefined, body.mode))) return post(link, `${path}?confirmed`, content);
   if (body.error && status !== 401) ask(body.error.charAt(0).toUpperCase() + body.error.slice(1));
   return null;
 }

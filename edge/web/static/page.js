@@ -1,6 +1,6 @@
 // Joins the link to the document. Each update replaces all that is shown, and without one nothing is claimed.
 
-import { disable, offer, withdraw } from "./buttons.js";
+import { disable, modeChanged, offer, withdraw } from "./buttons.js";
 import { element, write } from "./dom.js";
 import { Link } from "./link.js";
 import { offerLogin } from "./login.js";
@@ -19,7 +19,7 @@ let overdue = true; // whether a Stop that is out has had its time. One from bef
 let speech;
 
 function enter(mode, label) {
-  if (mode !== body.dataset.mode) withdraw(); // the question was about another state
+  if (mode !== body.dataset.mode) modeChanged(mode);
   body.dataset.mode = mode;
   body.classList.toggle("seated", mode === "calibrating" || mode === "practice");
   write("mode", label);
@@ -155,7 +155,7 @@ element("stop").addEventListener("pointerdown", stop);
 element("stop").addEventListener("click", stop);
 document.addEventListener("keydown", (event) => event.key === "Escape" && !element("live").hidden && stop());
 element("menu").onclick = (event) => event.detail < 2 && openSetup(!body.classList.contains("setting-up"));
-element("question").onsubmit = (event) => event.preventDefault();
+element("question").addEventListener("submit", (event) => event.preventDefault());
 offerLogin(link);
 warn();
 link.start();
