@@ -3,10 +3,7 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from edge.frame import Pixels
-from edge.kernels.crops import FaceBox
 from edge.tracking.networks import LOOKS_SIZE, Looks
 
 MAX_VIEWS = 32
@@ -15,15 +12,6 @@ NOVEL = 0.92  # similarity to every view, below which another is kept
 MIRRORED = 0.88  # similarity above which another face is taken for a reflection or a photo of this one
 PLAINLY_OTHER = 0.65
 RECENT_S = 0.15  # over which the latest looks are averaged
-
-# Points on the skin, the hair and the two shoulders, in face widths from the face's centre.
-_SPREAD = np.add.outer((-0.1, 0, 0.1), (-0.05j, 0, 0.05j)).ravel()
-PARTS = np.array([_SPREAD * 2.5 - 0.08j, _SPREAD * 1.5 - 0.78j, _SPREAD * 1.5 - 0.6 + 1.3j, _SPREAD * 1.5 + 0.6 + 1.3j])
-MAX_SKIN_CHANGE = 0.35  # in the log of any channel
-MAX_PART_CHANGE = 0.2  # in the log of any channel of hair or clothes, beyond the skin's
-BLACK = 12.0  # levels added before a log, so that noise near black is no colour
-
-Colours = NDArray[np.float64]  # the log of red, green and blue for each of PARTS; NaN for one that is out of the frame
 
 
 class Views:
@@ -76,34 +64,3 @@ class Appearance:
         """Note looks that were refused. Only plainly other ones count, or one bad view would shut this face out."""
         if self._own.similarity(looks) < PLAINLY_OTHER:
             self._strangers.keep(looks)
-
-
-def colours_of(rgb: Pixels, step: int, face: FaceBox) -> Colours:
-    """`rgb` is a grid's planes."""
-    cells = (face.centre + PARTS * face.across) / step
-    rows, columns = np.floor(cells.imag).astype(int), np.floor(cells.real).astype(int)
-    inside = ((rows >= 0) & (rows < rgb.shape[1]) & (columns >= 0) & (columns < rgb.shape[2])).all(axis=1)
-    colours = np.full((len(PARTS), 3), np.nan)
-    colours[inside] = np.log(np.sort(rgb[:, rows[inside], columns[inside]])[..., len(_SPREAD) // 2].T + BLACK)
-    return colours
-
-
-def colour_evidence(before: Colours, now: Colours, light: NDArray[np.float64]) -> float:
-    """From 1 if skin, hair and clothes are as they were, to -1 if they are plainly another's.
-
-    `light` is how the whole picture has changed. A patch of sun changes all of a person alike, so it is no evidence.
-    """
-    changes = now - before
-    if np.isnan(changes[0, 0]):
-        return 0
-    _, hair, *shoulders = (np.abs(changes - changes[0]).max(axis=1) > MAX_PART_CHANGE).tolist()
-    same_skin = min(np.abs(changes[0]).max(), np.abs(changes[0] - light).max()) <= MAX_SKIN_CHANGE
-    if all(shoulders):  # one may be hidden
-        return -0.5 if same_skin else -1.0
-    return float(same_skin) - float(hair)
-
-
-def light_of(rgb: Pixels) -> NDArray[np.float64]:
-    """The log of a grid's mean red, green and blue."""
-    light: NDArray[np.float64] = np.log(rgb[:, ::4, ::4].mean(axis=(1, 2)) + BLACK)
-    return light

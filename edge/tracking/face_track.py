@@ -12,10 +12,10 @@ from edge.tracking.template import TemplateTracker
 
 MAX_GAP_S = 0.5  # between frames; after more, a face is not followed but looked for
 MAX_ROLL = math.radians(62)  # beyond this the head has fallen, or the camera is on its side
-MIN_WIDTH = 0.07  # of the frame's longer side; a smaller face is too far away to steer by
+MIN_WIDTH = 0.08  # of the frame's longer side; a smaller face is too far away to steer by
 
 LIKELY = -0.5  # the confidence needed to go on believing a face
-CONFIRMED = 2.5  # to begin to, or to go on while wary
+CONFIRMED = 2.0  # to begin to, or to go on while wary
 MAX_HIDDEN = 0.5  # of a face that is followed
 CLEAR = 0.15  # of a face that may be hidden before the track is wary
 WARY_S = 0.7  # for which it then is

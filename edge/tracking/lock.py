@@ -35,7 +35,10 @@ EAGER_S = 0.4  # after the start or a loss, for which rounds are that frequent
 
 TRIAL_S = 0.1  # for which a candidate must be read in every frame
 RIVAL_TRIAL_S = 0.3  # and one that would take the lock from another
-LOCKABLE = 3.5  # the mean confidence over a trial
+LOCKABLE = 2.5  # the mean confidence over a trial, for a face that is at the seat or of USUAL_RANK
+USUAL_RANK = 0.2
+SMALLNESS_COST = 3.0  # more for each factor of e below that: most windows, and so most false faces, are small and aside
+MAX_LOCKABLE = 7.0
 WORTH_A_TRIAL = 0.1  # of similarity by which one reading may fall short of the user's
 BETTER = 1.1  # times a candidate's rank, at which another face takes its place on trial
 
@@ -90,7 +93,7 @@ class FaceLock:
         for reading in readings:
             if candidate is None or self._merit(reading.box, frame) > BETTER * self._merit(candidate.box, frame):
                 candidate = self._candidate = FaceTrack(frame, time, reading, self._networks)
-        if candidate and _confirmed(candidate, TRIAL_S):
+        if candidate and self._lockable(candidate, frame, TRIAL_S):
             return self._lock(frame, time, candidate)
         return "searching"
 
@@ -105,7 +108,7 @@ class FaceLock:
             rival = self._follow_candidate(frame, time)
             if rival and not user.yields_to(rival.box, self._seat):
                 self._candidate = None
-            elif rival and _confirmed(rival, RIVAL_TRIAL_S):
+            elif rival and self._lockable(rival, frame, RIVAL_TRIAL_S):
                 return self._lock(frame, time, rival)
         elif self._search.due(time, _rival_period(user, time)):
             user.judge(self._seat)
@@ -131,13 +134,13 @@ class FaceLock:
             elif reading.hidden < CLEAR:
                 user.face.appearance.see_unknown(reading.looks)
         self._candidate = candidate
-        if candidate and _confirmed(candidate, TRIAL_S):
+        if candidate and _tried(candidate, TRIAL_S):
             if self._evidence(user, candidate) >= 0:
                 user.face.resume(candidate)
                 return self._take_back()
             if not user.yields_to(candidate.box, self._seat):
                 self._candidate = None
-            elif _confirmed(candidate, RIVAL_TRIAL_S):
+            elif self._lockable(candidate, frame, RIVAL_TRIAL_S):
                 return self._lock(frame, time, candidate)
         return "lost"
 
@@ -147,6 +150,15 @@ class FaceLock:
     def _take_back(self) -> State:
         self._candidate, self.upright_turn = None, 0
         return "locked"
+
+    def _lockable(self, candidate: FaceTrack, frame: Frame, trial: float) -> bool:
+        """A candidate that has had its trial and failed it is dropped, so that the search goes on."""
+        if not _tried(candidate, trial):
+            return False
+        smallness = math.log(USUAL_RANK / self._merit(candidate.box, frame))
+        if candidate.mean_confidence < min(LOCKABLE + SMALLNESS_COST * smallness, MAX_LOCKABLE):
+            self._candidate = None
+        return self._candidate is not None
 
     def _lock(self, frame: Frame, time: float, face: FaceTrack) -> State:
         self.user = User(face, self._new_track(), self.skin.fit(frame, time, face.box), self._grid)
@@ -158,7 +170,7 @@ class FaceLock:
 
     def _follow_candidate(self, frame: Frame, time: float) -> FaceTrack | None:
         candidate = self._candidate
-        if candidate and not (candidate.follow(frame, time, read=True) and candidate.mean_confidence > LOCKABLE - 1):
+        if candidate and not (candidate.follow(frame, time, read=True) and not _failed(candidate)):
             self._candidate = None
         return self._candidate
 
@@ -197,5 +209,9 @@ def _rival_period(user: User, time: float) -> float:
     return SEARCHING_ROUND_S if user.doubtful else LOCKED_ROUND_S
 
 
-def _confirmed(candidate: FaceTrack, trial: float) -> bool:
-    return candidate.seen - candidate.began >= trial - SLACK_S and candidate.mean_confidence >= LOCKABLE
+def _failed(candidate: FaceTrack) -> bool:
+    return _tried(candidate, TRIAL_S) and candidate.mean_confidence < LOCKABLE
+
+
+def _tried(candidate: FaceTrack, trial: float) -> bool:
+    return candidate.seen - candidate.began >= trial - SLACK_S

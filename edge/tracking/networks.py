@@ -3,6 +3,7 @@
 import cmath
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -33,13 +34,18 @@ FINDER = Shape("face-finder.onnx", 24, 1.7, TURN)
 READER = Shape("face-reader.onnx", 40, 1.4, LOOKS + LOOKS_SIZE)
 
 MAX_WINDOWS = 48  # for one run of the finder, which bounds a frame's time
-PROMISING = -1.0  # the finder's logit at which a window is followed up
-NOT_PROMISING = -3.0  # and at which it is given up again
+PROMISING = -2.0  # the finder's logit at which a window is followed up
+NOT_PROMISING = -4.0  # and at which it is given up again
 HOPELESS = -7.0  # the reader's confidence at which a second reading will not help
 MAX_FINDINGS = 3  # of the finder's corrections that are followed from one window
 MAX_READINGS = 3  # of the reader's
 IN_REACH = 0.12  # face widths: a correction by the finder that leaves the face within the reader's reach
 FRAMED = 0.1  # face widths: a correction by the reader that is small enough for its other answers to be right
+NOD_GAIN = 1.12  # regression falls short: the reader sees about 89% of a held-out face's pitch
+# The reader's yaw against the one published, in radians. Its labels are stretched from 25° on, to reach 90° in profile.
+# Up to 45° the labels before that were right, so the stretch is put off until there.
+YAW_CURVE = (0.0, 0.0), (0.46, 0.46), (0.73, 0.65), (1.0, 0.79), (1.57, 1.5), (math.pi, math.pi)
+UPRIGHT_ODDS = 2.0  # logits: most faces are the right way up
 MIN_DOUBT = 0.02  # radians
 USUAL_DOUBT = 0.1  # radians, up to which the doubt costs no confidence; in profile, 1 + the turn squared times that
 DOUBT_COST = 25.0  # logits for each radian of doubt beyond that
@@ -79,7 +85,7 @@ class FaceNetworks:
         """One run of the reader, on a window that is nearly right."""
         outputs = self._reader.run(frame, (window,))[0]
         row, across = outputs[:LOOKS].tolist(), window.across
-        turn = complex(row[TURN], row[TURN + 1]) * across / abs(across)
+        turn = _calibrated(row[TURN], row[TURN + 1]) * across / abs(across)
         looks = outputs[LOOKS:].astype(np.float64)
         looks /= math.sqrt(looks.dot(looks)) or 1
         doubt = max(row[DOUBT], MIN_DOUBT)
@@ -113,7 +119,7 @@ class FaceNetworks:
         """A face that is upside down can pass for a poor upright one, so this reads it the other way up too."""
         centre, across = reading.box
         flipped = self.close_in(frame, FaceBox(centre - 0.25j * across, -across))  # about the eyes, which both share
-        return flipped if flipped and flipped.confidence > reading.confidence else reading
+        return flipped if flipped and flipped.confidence > reading.confidence + UPRIGHT_ODDS else reading
 
 
 class _Network:
@@ -148,6 +154,15 @@ def confidence(logit: float, doubt: float, turn: float) -> float:
 def apart(a: FaceBox, b: FaceBox) -> float:
     """About how far the features in one box lie from those in the other, in face widths."""
     return (abs(a.centre - b.centre) + abs(a.across - b.across) / 3) / abs(b.across)
+
+
+def _calibrated(right: float, down: float) -> complex:
+    size = abs(right)
+    for (x0, y0), (x1, y1) in pairwise(YAW_CURVE):
+        if size <= x1:
+            size = y0 + (size - x0) * (y1 - y0) / (x1 - x0)
+            break
+    return complex(math.copysign(size, right), NOD_GAIN * down)
 
 
 def _corrected(window: FaceBox, row: list[float]) -> FaceBox:

@@ -32,7 +32,7 @@ MIN_CHANGED_CELLS = 4
 STILL_S = 2.0  # without movement, by when every window has had its turn
 STILL_ROUND_S = 1.0  # between rounds after that
 PROBE_ROUND_S = 0.55  # between rounds for faces that are sideways, upside down or too small
-SURE = 4.5  # the confidence that such a face needs
+SURE = 6.0  # the confidence that such a face needs
 UNFIT_S = 1.3  # for which it is reported after it was last seen
 
 

@@ -18,7 +18,7 @@ MAX_COAST_S = 0.1  # for which it is
 # The residual says how far the face's picture has changed, which a head that only slides or rolls does not do.
 MAX_NOISE = 2.5  # levels of it that may be put down to the camera
 NOISE_RISE = 0.5  # levels a second by which that estimate may grow
-RESIDUAL_JITTER = 0.5  # levels
+RESIDUAL_JITTER = 0.4  # levels
 FULL_CHANGE = 1.0  # levels beyond those, at which all of a movement is put down to turning
 MAX_RESIDUAL = 2.0  # levels above the noise, beyond which a new keyframe is cut
 MAX_SHIFT = 0.1  # face widths between the match and the face, likewise
@@ -32,13 +32,14 @@ CORRELATION_SLACK = 0.03
 RESIDUAL_SLACK = 1.0  # levels
 
 # The two Kalman filters: how far off a reading is, and how far the estimate may have strayed since the last one.
-TURN_ERROR = 0.25  # of the reader's doubt; the rest is a constant for this face
+TURN_ERROR = 0.4  # of the reader's doubt; the rest is a constant for this face
 SHIFT_ERROR = 0.12  # face widths for each radian of doubt
 TURN_PER_MOTION = 4.0  # radians that a head turns while its face moves by a width
 SHIFT_PER_MOTION = 0.7  # of that motion by which the match, which lies on the surface, outruns the face's centre
-TURN_MOMENTUM = 0.5  # of that turn by which the estimate may be off
-TURN_DRIFT = 0.04  # radians in a second, at FULL_CHANGE
+TURN_MOMENTUM = 0.8  # of that turn by which the estimate may be off
+TURN_DRIFT = 0.03  # radians in a second, at FULL_CHANGE
 SHIFT_DRIFT = 0.012  # face widths in a second, at FULL_CHANGE
+SURPRISE = 3.0  # standard deviations beyond which a miss is not noise
 MIN_CHANGE = 0.03  # of those drifts, even at rest, so that no error stays for good
 MAX_CHANGE = 4.0  # times those drifts, as when nothing matches
 
@@ -137,6 +138,6 @@ def _upright(box: FaceBox) -> complex:
 
 def _weigh(variance: float, error: float, miss: float) -> tuple[float, float]:
     """The Kalman gain, and the variance after it. A miss too large for both shows that the estimate was further off."""
-    variance = max(variance, miss * miss / 9 - error * error)
+    variance = max(variance, (miss / SURPRISE) ** 2 - error * error)
     gain = variance / (variance + error * error)
     return gain, (1 - gain) * variance

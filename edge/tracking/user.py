@@ -1,22 +1,24 @@
 """The locked face: how it is known again after a loss, and how good a choice it has shown itself to be."""
 
 import math
+from collections import deque
 from typing import NamedTuple
 
+from edge.frame import Pixels
 from edge.kernels.crops import FaceBox
 from edge.kernels.grid import Grid
 from edge.tracking.absence import has_left
-from edge.tracking.appearance import colour_evidence, colours_of, light_of
+from edge.tracking.colours import Snapshot, colours_of, light_of
 from edge.tracking.face_track import NEAR, FaceTrack
 from edge.tracking.networks import Looks, apart
 from edge.tracking.seat import Seat, rank
 
 MAX_OFFSET = 0.12  # face widths from the face's centre to its skin's centroid, which a mask moves up
 
-RECOGNISED = 0.88  # the similarity at which a face is the user's, with no other evidence
-COLOURS_WEIGHT = 0.12  # off that if it has the user's size, skin, hair and clothes; on top if it plainly has not
+RECOGNISED = 0.86  # the similarity at which a face is the user's, with no other evidence
+COLOURS_WEIGHT = 0.1  # off that if it has the user's size, skin, hair and clothes; on top if it plainly has not
 IN_PLACE_BONUS = 0.06  # off that, if it is just where the user's vanished, with nobody seen near
-SIZE_RATIO = 1.25
+SNAPSHOTS = 6  # of the last few seconds. In any one of them a hand may be up, or a shadow passing.
 MAX_SPEED = 8.0  # face widths a second. A face further away than the user could have gone is someone else's.
 BYSTANDER_S = 0.7  # for which a bystander is expected near where last seen
 MAX_BYSTANDERS = 3
@@ -43,22 +45,24 @@ class User:
         self.offset = offset * min(1, MAX_OFFSET / (abs(offset) or 1))
         #: Whether the face has been at the calibrated seat.
         self.seated = False
-        #: The grid when the face was last seen clearly in it.
-        self.picture, self._pictured = grid.rgb.copy(), face.box
+        self._snapshots = deque([Snapshot(grid, face.box)], SNAPSHOTS)
         self._bystanders: list[Bystander] = []
         self._first_turn, self._best_rank, self._margin = face.turn, 0.0, BETTER_THAN_PICTURE
 
     def remember_picture(self, time: float) -> None:
         if not self.face.is_wary(time) and abs(self.face.velocity) < abs(self.face.box.across):
-            self.picture[:], self._pictured = self._grid.rgb, self.face.box
+            self._snapshots.append(Snapshot(self._grid, self.face.box))
+
+    @property
+    def picture(self) -> Pixels:
+        """The grid's colours when the face was last seen clearly in it."""
+        return self._snapshots[-1].rgb
 
     def recognition(self, box: FaceBox, looks: Looks, time: float) -> float:
         """By how much a face found at `time`, in the grid's frame, is more like the user's than it need be."""
         face, grid = self.face, self._grid
-        before, now = colours_of(self.picture, grid.step, self._pictured), colours_of(grid.rgb, grid.step, box)
-        colours = colour_evidence(before, now, light_of(grid.rgb) - light_of(self.picture))
-        if not 1 / SIZE_RATIO < abs(box.across / self._pictured.across) < SIZE_RATIO:
-            colours = min(colours, 0)
+        now, light = colours_of(grid.rgb, grid.step, box), light_of(grid.rgb)
+        colours = max(snapshot.evidence(box, now, light) for snapshot in self._snapshots)
         distance, similarity = apart(box, face.box), face.appearance.similarity(looks)
         jolted = colours > 0 and similarity > RECOGNISED  # a knock to the camera can move the user any distance
         if self._is_bystander(box, looks, time) or (distance > NEAR + MAX_SPEED * (time - face.seen) and not jolted):

@@ -126,9 +126,7 @@ def main() -> None:
         load = 100 * source.cpu[watched] / (spells * SPELL)
         print(f"{5 * watched:7}  {len(seconds):6}  {dropped:7}  {median:9.2f}  {p99:6.2f}  {worst:8.2f}  {load:11.1f}")
     print(f"Each reading viewer got {source.pictures / (READERS * spells * SPELL):.1f} pictures a second.")
-    print(
-        f"The first visit and the certificate added {source.resident[True] - source.resident[False]:.1f} MiB."
-    )
+    print(f"The first visit and the certificate added {source.resident[True] - source.resident[False]:.1f} MiB.")
 
 
 if __name__ == "__main__":

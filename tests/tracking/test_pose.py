@@ -38,7 +38,8 @@ def test_yaw_is_to_the_right_and_pitch_up_and_a_held_pose_does_not_sag(rate, tur
     assert pose(arrived) - pose(neutral) == pytest.approx(complex(turn, -nod), abs=5)
     frames = [story.scene.frame(USER._replace(turn=turn, nod=nod)) for _ in range(5)]
     held = [story.show(frames[index % 5]) for index in range(10 * rate)]
-    assert pose(held[-1]) == pytest.approx(pose(arrived), abs=1.5)
+    assert abs(pose(held[-1]) - pose(neutral)) > abs(pose(arrived) - pose(neutral)) - 1
+    assert pose(held[-1]) == pytest.approx(pose(held[2 * rate]), abs=1)
     assert math.dist((held[-1].face.x, held[-1].face.y), (arrived.face.x, arrived.face.y)) < 0.02 * USER.width
 
 

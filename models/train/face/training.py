@@ -4,13 +4,14 @@ import logging
 import math
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from edge.frame import Frame
-from edge.kernels.crops import FaceBox
+from edge.kernels.crops import Crops, FaceBox
 from edge.models import open_network, write_model
-from edge.tracking.networks import FaceNetworks
+from edge.tracking.networks import DOUBT, MIN_DOUBT, TURN
 from models.train.face import scenes
 from models.train.face.corpus import Photo
 from models.train.face.examples import FINDER, READER, Course, Design
@@ -42,8 +43,8 @@ def train(data: Path, out: Path, seed: int, effort: float = 1.0) -> None:
     learner = Learner(READER, seed)
     _fit(READER, learner, _reviewed(photos, stock, [FINDER], out, seed, effort), out, READER.steps * effort)
 
-    networks = FaceNetworks(str(out))
-    photos = [_self_labelled(photo, networks) if photo.turn == photo.turn_trust == 0 else photo for photo in photos]
+    reader = _open(READER, out)
+    photos = [_self_labelled(photo, reader) if photo.turn == photo.turn_trust == 0 else photo for photo in photos]
     stock = stock._replace(turns=np.where(stock.turns == 0, [photo.turn for photo in photos], stock.turns))
     rng = np.random.default_rng([seed, 3])
     soft = [softened(rng, mask) for mask in stock.cloth_masks for _ in range(SOFT_COPIES)]
@@ -52,26 +53,35 @@ def train(data: Path, out: Path, seed: int, effort: float = 1.0) -> None:
     _fit(READER, learner, course, out, REFINING_STEPS * effort, REFINING_RATE)
 
 
+def _open(design: Design, folder: Path) -> Any:
+    file, side, _, outputs = design.shape
+    return open_network(file, folder, (1, side, side), (outputs,))
+
+
 def _reviewed(photos: list[Photo], stock: Stock, trained: list[Design], out: Path, seed: int, effort: float) -> Course:
     """A new course that knows what troubles the networks trained so far."""
     scenes.seed(seed + len(trained) - 1)
     course = Course(photos, stock, np.random.default_rng([seed, len(trained)]))
     for design in trained:
-        file, side, _, outputs = design.shape
-        network = open_network(file, out, (1, side, side), (outputs,))
+        network = _open(design, out)
         for _ in range(round(REVIEW_BATCHES * min(effort, 1))):
             batch = course.batch(design, TRAINING_MIX)
             course.review(batch, network.run(None, {"crops": batch.crops})[0])
     return course
 
 
-def _self_labelled(photo: Photo, networks: FaceNetworks) -> Photo:
+def _self_labelled(photo: Photo, reader: Any) -> Photo:
     """Face Mesh fails on profiles, so the reader learns to fall short on them, by just as much as it doubts."""
-    frame, box = Frame.from_rgb(photo.read()), FaceBox(photo.centre, complex(photo.across))
-    plain, mirrored = networks.read(frame, box), networks.read(frame.turned(0, mirror=True), box)
-    turn, doubt = (plain.turn - mirrored.turn.conjugate()) / 2, (plain.doubt + mirrored.doubt) / 2
+    frame, crops, turns, doubt = Frame.from_rgb(photo.read()), Crops(1, READER.shape.side, READER.shape.span), [], 0.0
+    for view in frame, frame.turned(0, mirror=True):
+        crops.cut(view, [FaceBox(photo.centre, complex(photo.across))])
+        row = reader.run(None, {"crops": crops.pixels})[0][0].tolist()
+        turns.append(complex(*row[TURN : TURN + 2]))
+        doubt += max(row[DOUBT], MIN_DOUBT) / 2
+    plain, mirrored = turns
+    turn = (plain - mirrored.conjugate()) / 2
     if doubt > PROFILE_DOUBT:
-        if plain.turn.real * mirrored.turn.real > 0:  # it cannot tell which way
+        if plain.real * mirrored.real > 0:  # it cannot tell which way
             return photo
         turn = complex(math.copysign(min(abs(turn.real) + 1.2 * doubt, MAX_YAW), turn.real), turn.imag)
     return replace(photo, turn=turn, turn_trust=SELF_LABEL_TRUST)
