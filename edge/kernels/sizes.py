@@ -15,3 +15,6 @@ RG_BINS = 50  # along each axis of the rg histogram, as in Bergasa's eqs. 8 and 
 RG_BITS = 10  # fractional bits of r and g: few enough that a chunk's sum of squares fits 32 bits
 SPDH_BINS = 64  # of Zhang's histogram of probabilities, which the paper leaves open
 VALLEY_FEATURES = 13  # t1 to t13 of Zhang's section 2.3
+# The planes of a stencil's memory, after three of its template's colours: 255 on the blob; 1 on it and next to it; two
+# for working; and by how much the template's green differs from cell to cell.
+OUTLINE, REACH, MARKED, SPARE, TEXTURE, STENCIL_PLANES = range(3, 9)

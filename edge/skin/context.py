@@ -11,13 +11,17 @@ from edge.kernels.context import make_rules, network_input
 from edge.kernels.grid import Grid
 from edge.kernels.probability import ProbabilityMap
 from edge.kernels.rules import apply_rules, shrink
-from edge.kernels.sizes import PATCH_OUTPUTS
+from edge.kernels.sizes import OUTPUT_UNIT, PATCH_OUTPUTS, PRESENCE
 from edge.skin.table import SkinTable
 
 NETWORK = "skin-context.onnx"
 CELLS = 192 * 160  # in the reduced picture: more finds smaller faces, and costs time in proportion
+CLOSER_CELLS = 288 * 224  # for a second look at a picture whose people are small
+SMALL_SHARE = 0.2  # of its patches that are skin, below which they are
+MIN_LOOK_CLOSER = 1.0  # logit that some patch must reach for there to be any
 BLOCK = 32  # cells; the network halves its input five times
 MAX_BLOCKS = 16  # along one side, so that a long strip costs little more than a photo
+MIN_PRESENCE = 3.0  # logit that some patch must reach, or nobody is in the picture; chosen on held-out rooms
 NO_SKIN = 0, 0, 0, -20 << 16  # a rule in Q16
 TAPS = 3  # pixels read across a cell, at least: enough to average noise away
 
@@ -42,17 +46,26 @@ class Context:
 
     def mask(self, frame: Frame, scores: NDArray[np.float32] | None = None) -> NDArray[np.bool_]:
         """The skin of an RGB frame, at its full size. `scores` is given each pixel's logit."""
-        small = reduced(frame)
-        probabilities = ProbabilityMap(small, self.table.levels)
-        rules = make_rules(small, self.outputs(probabilities))
-        if probabilities.levels.max() < self.table.floor:  # no skin, whatever the shapes may suggest
+        rules, presence = self._rules(reduced(frame))
+        if presence.max() >= MIN_LOOK_CLOSER and np.count_nonzero(presence > 0) < SMALL_SHARE * presence.size:
+            rules, presence = self._rules(reduced(frame, min(CLOSER_CELLS, max(frame.width * frame.height, CELLS))))
+        if presence.max() < MIN_PRESENCE:
             rules[:] = NO_SKIN
         return apply_rules(frame, rules, scores)
 
+    def _rules(self, grid: Grid) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        """Each patch's rule, and the logit of its being a person's skin."""
+        probabilities = ProbabilityMap(grid, self.table.levels)
+        outputs = self.outputs(probabilities)
+        presence = np.subtract(outputs[..., PRESENCE], 128, dtype=np.float32) / np.float32(OUTPUT_UNIT)
+        if probabilities.levels.max() < self.table.floor:  # no skin, whatever the shapes may suggest
+            presence.fill(-np.inf)
+        return make_rules(grid, outputs), presence
 
-def reduced(frame: Frame) -> Grid:
-    """The whole frame in about CELLS cells, whatever its size."""
-    cell = math.sqrt(frame.width * frame.height / CELLS)
+
+def reduced(frame: Frame, cells: int = CELLS) -> Grid:
+    """The whole frame in about so many cells, whatever its size."""
+    cell = math.sqrt(frame.width * frame.height / cells)
     columns, rows = (
         BLOCK * min(max(round(side / cell / BLOCK), 1), MAX_BLOCKS) for side in (frame.width, frame.height)
     )

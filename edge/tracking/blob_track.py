@@ -4,33 +4,39 @@ import math
 
 import numpy as np
 
-from edge.frame import Frame, Pixels
+from edge.frame import Frame
+from edge.kernels.chroma import Classifier, Gaussian
 from edge.kernels.stencil import Stencil
 from edge.kernels.window import Box, Shape
-from edge.skin import uagm
 from edge.skin.prior import Prior
-from edge.skin.zhang import Zhang, hysteresis
-from edge.tracking.skin_finder import Lens, Sighting
+from edge.skin.uagm import SkinModel
+from edge.skin.zhang import Zhang
+from edge.tracking.blob_evidence import MIN_SLIP, SLACK_S, TICK_S, Evidence
+from edge.tracking.blob_skin import model_of
+from edge.tracking.skin_finder import Candidate, Sighting
 
-TICK_S = 1 / 15  # periods are multiples of this, so that they are the same at 15, 30 and 60 fps
-SLACK_S = 0.008  # timestamps jitter, so a period is over this much early
-MIN_LOGIT = 0.5  # a look that is less sure has not seen the blob
-NEUTRAL_LOGIT = 2.0  # a look adds to the evidence by how much surer it is than this, or takes from it
-MAX_STEP = 2.5  # of evidence from one look, so that it takes two to be believed
-BELIEVED = 4.0  # evidence at which a blob is first listed
-MAX_EVIDENCE = 8.0  # so that a blob that has become doubtful is dropped within a few looks
 TRIAL_S = 6 * TICK_S  # in which a new blob must come to be believed
 MAX_UNSEEN_S = 6 * TICK_S  # for which a blob keeps its id without being seen
 FOLLOWED_S = 2 * TICK_S  # between looks at the blob that blob mode follows
 MOVING_S = 5 * TICK_S  # at any other
 STILL_S = 15 * TICK_S  # and at one that has not changed
-MAX_STILL_CHANGE = 0.025  # of a blob's levels: noise
-MAX_CHANGE = 0.09  # more, and the match may be with something else
-MIN_MARKED = 0.6  # of the outline that the Gaussian must mark, or it is fitted afresh
-MIN_PROPOSED = 0.5  # of the outline that Zhang's mask must cover to be fitted to; it misses much dim skin
-MAIN_COLOUR = 0.5  # an outline is mostly skin, so a small class nearer the prototype is not it
+
+# How much a blob's colours have changed since its last outline, as a share of their levels.
+MAX_STILL_CHANGE = 0.025  # noise
+MAX_DOUBTED_CHANGE = 0.1  # up to this, the match alone keeps a still blob that the network cannot find
+MAX_CHANGE = 0.12  # with more, it may be a match with something else, so the network must look
+MAX_CARRIED_CHANGE = 0.15  # up to this, its motion alone keeps a blob that the network cannot find
+MAX_MOVED_CHANGE = 0.3  # with more, its motion says nothing either
+
+MIN_LOGIT = -0.3  # a look that is less sure has not seen the blob
+SURE_LOGIT = 2.2  # a look that is less sure does not replace an outline that still matches
+NEW_OUTLINE_LOGIT = 2.0  # at which the network alone is believed about an outline that is unlike the last
+MAX_GROWTH = 1.7  # of an outline's area, or shrinking, for it to be like the last
+MAX_OFFSET = 0.3  # of √area from where it was expected, likewise
 MIN_TOUCHING = 0.15  # of the smaller one's area that two outlines must share to have run together
 MIN_INSET = 0.36  # of √area, from the centroid to the frame's edge; half a disc has 0.34
+
+_ANY_COLOUR = Classifier(Gaussian(1 / 3, 1 / 3, 0.1, 0, 0.1), 3, 1)
 
 
 class BlobTrack:
@@ -38,13 +44,15 @@ class BlobTrack:
 
     def __init__(self, box: Box, time: float, blob_id: int = 0) -> None:
         self.id = blob_id  # 0 until it is believed
-        self.box, self.evidence = box, BELIEVED if blob_id else 0.0
+        self.box, self.evidence = box, Evidence(bool(blob_id))
         self.area = box[2] * box[3] if blob_id else 0  # of the last outline, in pixels
         self.shape: Shape | None = None
         self.stencil: Stencil | None = None
-        self._model: uagm.SkinModel | None = None
+        self._model: SkinModel | None = None
         self._born = self._seen = self._moved = time
-        self.looked, self._change = -math.inf, math.inf
+        self._change = math.inf
+        self._cut_centre = 0j  # of the last outline
+        self._must_move = False
         self._velocity = 0j  # pixels a second
         self._centre: complex | None = None
 
@@ -67,13 +75,64 @@ class BlobTrack:
     def needs_look(self, time: float, followed: bool) -> bool:
         if self.stencil and not self.shape:
             return True
-        if self.evidence < BELIEVED or not self.stencil:
+        if not self.evidence.believed or not self.stencil:
             period = TICK_S
         elif followed:
             period = FOLLOWED_S
         else:
             period = STILL_S if self._change <= MAX_STILL_CHANGE else MOVING_S
-        return time - self.looked >= period - SLACK_S
+        return time - self.evidence.looked >= period - SLACK_S
+
+    def watch(self, frame: Frame, candidate: Candidate, time: float, must_move: bool) -> None:
+        """Follow a candidate for a moment before asking the network, since most of them are furniture."""
+        self.evidence.looked, self._must_move = time, must_move
+        self._adopt(Stencil(frame, candidate.window, self.box, candidate.pitch, _ANY_COLOUR), candidate.shape, time)
+
+    def is_furniture(self) -> bool:
+        """Whether a candidate that has only been watched has kept its place among its surroundings."""
+        watched = self._must_move and self._model is None
+        return bool(watched and self.shape and self.stencil and self.stencil.slip() < MIN_SLIP)
+
+    def judge(self, frame: Frame, sighting: Sighting | None, time: float) -> float | None:
+        """The logit of a look whose outline may replace the last. Any other is counted here, and gives None."""
+        stencil, change, evidence = self.stencil, self._change, self.evidence
+        if stencil and sighting and not self.shape:  # it may only have outrun the match
+            moved = (complex(sighting.shape.x, sighting.shape.y) - self._cut_centre) / stencil.pitch
+            left, top = stencil.origin
+            left, top = left + stencil.pitch * round(moved.real), top + stencil.pitch * round(moved.imag)
+            change = stencil.follow(frame, left, top)
+        matched, listed = change <= MAX_MOVED_CHANGE, bool(self.id and self.shape)
+        motion = evidence.note_motion(stencil.slip(), time) if stencil and matched else 0.0
+        logit = sighting.confidence if sighting else MIN_LOGIT
+        if sighting and (not self.id or (matched and self._resembles(sighting.shape))):
+            logit += max(motion, evidence.credit()) if self.id else motion
+            if logit >= (SURE_LOGIT if listed else MIN_LOGIT):
+                return logit
+        elif logit >= NEW_OUTLINE_LOGIT:
+            evidence.question_past()
+            return logit + motion
+        moving = bool(self.id and motion and change <= MAX_CARRIED_CHANGE)
+        if moving or (listed and change <= MAX_DOUBTED_CHANGE):
+            evidence.doubt(min(logit, 0) + motion, time)
+            if evidence.total > 0 and (not moving or self._carry_outline(frame, time)):
+                return None
+        self.miss(time)
+        return None
+
+    def _carry_outline(self, frame: Frame, time: float) -> bool:
+        """Keep the outline but take its colours afresh, or they would soon match no more."""
+        old, model = self.stencil, self._model
+        if not (old and model and (outline := old.show_outline())):
+            return False
+        self._adopt(Stencil(frame, old, outline.box, old.pitch, model.classifier), outline, time)
+        return self.shape is not None
+
+    def _resembles(self, outline: Shape) -> bool:
+        """Whether a new outline has about the size of the last, and lies where that has moved to."""
+        if not (self.stencil and self.area / MAX_GROWTH < outline.area < self.area * MAX_GROWTH):
+            return False
+        moved = complex(self.stencil.left, self.stencil.top) - complex(*self.stencil.origin)
+        return abs(complex(outline.x, outline.y) - self._cut_centre - moved) < MAX_OFFSET * math.sqrt(self.area)
 
     def overlaps(self, box: Box) -> bool:
         return all(-box[axis + 2] < box[axis] - self.box[axis] < self.box[axis + 2] for axis in (0, 1))
@@ -89,75 +148,45 @@ class BlobTrack:
         window.mask[:] = outline
         return shared >= MIN_TOUCHING * min(self.area, sighting.shape.area)
 
-    def weigh(self, confidence: float, time: float) -> None:
-        """Count a look. One that comes hard on the last tells less that is new."""
-        weight = min((time - self.looked + SLACK_S) / TICK_S, 1.0)
-        step = min(max(confidence - NEUTRAL_LOGIT, -MAX_STEP), MAX_STEP)
-        self.evidence, self.looked = min(self.evidence + weight * step, MAX_EVIDENCE), time
-
     def miss(self, time: float) -> None:
-        self.weigh(-math.inf, time)
+        self.evidence.count(-math.inf, time)
         self.shape = self.stencil = self._centre = None
 
     def take(self, frame: Frame, sighting: Sighting, time: float, zhang: Zhang, prior: Prior) -> None:
         """Adopt the outline that the network has just given, and adapt the Gaussian to the skin in it."""
         window = sighting.lens.window
-        outline = window.mask.copy()
-        self._model = _adapted(self._model, sighting.lens, outline) or _fitted(sighting.lens, outline, zhang, prior)
-        window.mask[:] = outline
-        stencil = self._model and Stencil(frame, window, sighting.shape.box, self._model.classifier)
-        if not (stencil and stencil.shape):
+        model = self._model = model_of(sighting.lens, self._model, zhang, prior)
+        stencil = model and Stencil(frame, window, sighting.shape.box, window.pitch, model.classifier)
+        if stencil and stencil.shape:
+            self.evidence.count(sighting.confidence, time)
+            self._adopt(stencil, sighting.shape, time)
+        else:
             self.miss(time)
-            return
-        self.weigh(sighting.confidence, time)
-        self.stencil, self.shape, self.box, self._moved = stencil, stencil.shape, sighting.shape.box, time
-        self.area = sighting.shape.area
-        self._see(stencil.shape, time)
 
     def expired(self, time: float) -> bool:
         if self.id:
             return time - self._seen > MAX_UNSEEN_S + SLACK_S
-        return self.shape is None or self.evidence < -MAX_STEP / 2 or time - self._born > TRIAL_S + SLACK_S
+        return self.stencil is None or self.evidence.refuted or time - self._born > TRIAL_S + SLACK_S
 
     def listed_shape(self, frame: Frame) -> Shape | None:
         """None while it is doubtful, or mostly out of the frame, when its centroid would mislead."""
         shape = self.shape
-        if shape and self.id and self.evidence > 0:
+        if shape and self.id and self.evidence.total > 0:
             inset = min(shape.x, shape.y, frame.width - 1 - shape.x, frame.height - 1 - shape.y)
             return shape if inset * inset >= MIN_INSET**2 * shape.area else None
         return None
+
+    def _adopt(self, stencil: Stencil, outline: Shape, time: float) -> None:
+        self.stencil, self.shape, self.box, self.area = stencil, stencil.shape, outline.box, outline.area
+        self._cut_centre = complex(outline.x, outline.y)
+        self._moved = time
+        if stencil.shape:
+            self._see(stencil.shape, time)
 
     def _see(self, shape: Shape, time: float) -> None:
         centre = complex(shape.x, shape.y)
         if self._centre is not None and time > self._seen:
             self._velocity = (centre - self._centre) / (time - self._seen)
         self._centre = centre
-        if self.evidence > 0:
+        if self.evidence.total > 0:
             self._seen = time
-
-
-def _adapted(model: uagm.SkinModel | None, lens: Lens, outline: Pixels) -> uagm.SkinModel | None:
-    """Section 2.5, unless the model no longer fits, as after a step in the light."""
-    if model is None:
-        return None
-    model.mark(lens.window)
-    person = lens.window.mask & outline
-    if np.count_nonzero(person) < MIN_MARKED * np.count_nonzero(outline):
-        return None
-    model.learn(lens.window, person)
-    return model
-
-
-def _fitted(lens: Lens, outline: Pixels, zhang: Zhang, prior: Prior) -> uagm.SkinModel | None:
-    """Sections 2.1 to 2.4 on what Zhang's mask proposes within the outline."""
-    window = lens.window
-    hysteresis(lens.probabilities, zhang.choose(lens.probabilities), lens.blobs)
-    proposed = window.mask & outline
-    if np.count_nonzero(proposed) < MIN_PROPOSED * np.count_nonzero(outline):
-        proposed = outline
-    model = uagm.initial_model(window, proposed, prior, MAIN_COLOUR)
-    for _ in range(uagm.FITTING_ROUNDS):
-        if model:
-            model.mark(window)
-            model = model.refitted(window, window.mask & outline)
-    return model

@@ -1,8 +1,7 @@
 """Finds the skin of people in a frame, keeps each blob's id, and in blob mode holds on to one of them."""
 
 import math
-
-import numpy as np
+from itertools import islice
 
 from edge.frame import Frame, Pixels
 from edge.kernels.crops import FaceBox
@@ -12,21 +11,21 @@ from edge.settings.tracking import TrackingSettings
 from edge.skin.prior import Prior
 from edge.skin.uagm import SkinModel
 from edge.skin.zhang import Zhang
-from edge.tracking.blob_track import BELIEVED, MIN_LOGIT, SLACK_S, TICK_S, BlobTrack
+from edge.tracking.blob_evidence import SLACK_S, TICK_S
+from edge.tracking.blob_track import BlobTrack
 from edge.tracking.face_blob import FaceBlob
 from edge.tracking.light import light_fault
-from edge.tracking.skin_finder import Lens, SkinFinder
+from edge.tracking.skin_finder import SkinFinder
+from edge.tracking.sweeps import SweepTimer
 
-SEARCH_SWEEP_S = 2 * TICK_S  # between sweeps in blob mode while nothing is followed
-SWEEP_S = 4 * TICK_S  # while a blob is followed, or in face mode while no face is
-LOCKED_SWEEP_S = 8 * TICK_S  # while the user's face is followed, when other blobs matter least
-FORCED_SWEEP_S = 30 * TICK_S  # even if nothing seems to have changed
-MAX_LOOKS = 3  # in one frame, which bounds its time
-MAX_NEW = 2  # candidates taken from one sweep
+# Seconds between glances at the whole frame, and on average between the sweeps that they call for.
+SEEKING_BLOB = TICK_S, TICK_S  # in blob mode, while nothing is followed
+NO_FACE = 2 * TICK_S, 4 * TICK_S  # while a blob is, or in face mode while no face is
+FACE_HELD = 5 * TICK_S, 15 * TICK_S  # while the user's face is, when other blobs matter least
+MAX_LOOKS = 3  # in one frame, a sweep included, which bounds its time
+MAX_NEW = 3  # candidates taken from one sweep
+MIN_STILL_LOGIT = 2.5  # a candidate that is less sure gets a close look only if it moves
 MAX_GAP_S = 1.0  # between frames; after more, a blob in the same place may be another
-MIN_CHANGE = 12  # levels of green by which a cell must change to call for a sweep
-MIN_CHANGED_CELLS = 2
-MIN_PROPOSED_SHARE = 0.3  # of Zhang's floor, which a changed cell must reach; much dim skin lies below the floor itself
 MIN_RIVAL_SHARE = 0.25  # of a blob's area; a smaller one that it touches is a part of it, such as a finger
 MIN_KEPT_SHARE = 0.5  # of its area that a blob must keep when one that touches it is taken away
 MASK_CELLS = 160  # along the frame's longer side
@@ -53,27 +52,28 @@ class BlobTracker:
         self._face: FaceBlob | None = None
         self._followed_id = 0
         self._fault: Reason | None = None
-        self._swept = self._searched = -math.inf  # the last sweep, and the last that asked the network
-        self._background: Pixels | None = None  # the glance's green at that one
+        self._sweeps = SweepTimer(zhang.table.floor, 0)
 
     def update(
         self, frame: Frame, time: float, face: FaceBox | None = None, skin: SkinModel | None = None
     ) -> tuple[Blob, ...]:
         """The frame's blobs, largest first. `face` is the user's, if it is confirmed in this frame, with its skin."""
         if self._size != (frame.width, frame.height):
-            self._resize(frame)
+            self._resize(frame, time)
         elif not -SLACK_S <= time - self._time <= MAX_GAP_S:
-            self._forget()
+            self._forget(time)
         self._time = time
         own = None
-        if face is None:
-            self._release_face(time)
-        else:
+        if face:
             own = self._hold_face(face).update(frame, time, face, skin)
+        elif self._face:
+            self._release_face(self._face, time)
+        sweeping = self._max_tracks and self._sweeps.glance_is_due(time)
+        looks = MAX_LOOKS - 1 if sweeping else MAX_LOOKS
         if self._tracks:
-            self._follow(frame, time)
-        if self._max_tracks and time - self._swept >= self._sweep_period() - SLACK_S:
-            self._sweep(frame, time)
+            looks -= self._follow(frame, time, looks)
+        if sweeping:
+            self._sweep(frame, time, looks)
         if not (self._tracks or self._following):
             self._shown = []
             return (own,) if own and self._max_listed else ()
@@ -97,16 +97,17 @@ class BlobTracker:
             canvas.stamp(stencil)
         return canvas.mask
 
-    def _resize(self, frame: Frame) -> None:
+    def _resize(self, frame: Frame, time: float) -> None:
         pitch = -(-max(frame.width, frame.height) // MASK_CELLS)
         self._canvas = Window(max(frame.width // pitch, 1), max(frame.height // pitch, 1))
         self._canvas.move(frame, 0, 0, pitch)
         self._size, self.state = (frame.width, frame.height), "searching"
-        self._forget()
+        self._forget(time)
 
-    def _forget(self) -> None:
+    def _forget(self, time: float) -> None:
         self._tracks, self._face, self._followed_id = [], None, 0
-        self._swept, self._background = -math.inf, None
+        # In face mode the first frames are the lock's, whose search is costly too.
+        self._sweeps = SweepTimer(self._zhang.table.floor, time if self._following else time + TICK_S)
 
     def _new_id(self) -> int:
         self._last_id += 1
@@ -123,65 +124,68 @@ class BlobTracker:
             face.id = (largest and largest.id) or self._new_id()
         return face
 
-    def _release_face(self, time: float) -> None:
+    def _release_face(self, face: FaceBlob, time: float) -> None:
         """A face that the lock has lost may still be skin."""
-        if self._face and self._max_tracks:
-            self._tracks.append(BlobTrack(self._face.outline, time, self._face.id))
+        if self._max_tracks:
+            self._tracks.append(BlobTrack(face.outline, time, face.id))
+        self._sweeps.hurry(time + TICK_S)
         self._face = None
 
-    def _follow(self, frame: Frame, time: float) -> None:
+    def _follow(self, frame: Frame, time: float, max_looks: int) -> int:
+        """Returns how many close looks it took."""
         for track in self._tracks:
             track.follow(frame, time)
         followed = self._followed_id or None
         due = [track for track in self._tracks if track.needs_look(time, track.id == followed)]
-        for track in sorted(due, key=lambda track: (track.id != followed, track.looked))[:MAX_LOOKS]:
+        for track in due:
+            if not track.id and track.is_furniture():
+                track.miss(time)
+        due = [track for track in due if track.id or track.stencil]
+        for track in sorted(due, key=lambda track: (track.id != followed, track.evidence.looked))[:max_looks]:
             if track in self._tracks:
                 self._look(frame, track, time)
         self._tracks = [track for track in self._tracks if not track.expired(time)]
+        return min(len(due), max_looks)
 
-    def _sweep_period(self) -> float:
-        if self._face:
-            return LOCKED_SWEEP_S
-        return SEARCH_SWEEP_S if self._following and not self._followed_id else SWEEP_S
-
-    def _sweep(self, frame: Frame, time: float) -> None:
-        self._swept, glance = time, self._finder.glance(frame)
+    def _sweep(self, frame: Frame, time: float, spare_looks: int) -> None:
+        glance, periods = self._finder.glance(frame), NO_FACE
         if self._following:
             self._fault = light_fault(glance.window.rgb)
+            if not self._followed_id:
+                periods = SEEKING_BLOB
         if self._face:
             self._face.clear_from(glance.window, neck=True)
+            periods = FACE_HELD
         room = self._max_tracks + MAX_NEW - len(self._tracks)
-        if self._fault or room <= 0 or not self._worth_sweeping(glance, time):
+        if self._fault or room <= 0:
+            glance.window.mask.fill(0)
+        if not self._sweeps.allows_sweep(glance, time, *periods):
             return
-        self._searched, self._background = time, glance.window.rgb[1].copy()
         known = [track.stencil for track in self._tracks if track.stencil]
-        for box in self._finder.sweep(frame, glance, known)[: min(MAX_NEW, room)]:
-            if not any(track.stencil is None and track.overlaps(box) for track in self._tracks):
-                self._tracks.append(track := BlobTrack(box, time))
+        for candidate in islice(self._finder.sweep(frame, glance, known), min(MAX_NEW, room)):
+            if any(track.stencil is None and track.overlaps(candidate.shape.box) for track in self._tracks):
+                continue
+            self._tracks.append(track := BlobTrack(candidate.shape.box, time))
+            sure = candidate.confidence >= MIN_STILL_LOGIT
+            if sure and spare_looks:
+                spare_looks -= 1
                 self._look(frame, track, time)
-
-    def _worth_sweeping(self, glance: Lens, time: float) -> bool:
-        """Whether something that Zhang's map proposes has changed."""
-        window, background = glance.window, self._background
-        proposed = window.mask & (glance.probabilities.levels >= MIN_PROPOSED_SHARE * self._zhang.table.floor)
-        if background is not None and time - self._searched < FORCED_SWEEP_S - SLACK_S:
-            np.copyto(background, window.rgb[1], where=proposed == 0)  # so that skin that goes and returns is new
-            proposed &= np.abs(np.subtract(window.rgb[1], background, dtype=np.int16)) >= MIN_CHANGE
-        return bool(np.count_nonzero(proposed) >= MIN_CHANGED_CELLS)
+            else:
+                track.watch(frame, candidate, time, must_move=not sure)
 
     def _look(self, frame: Frame, track: BlobTrack, time: float) -> None:
         look = self._finder.look(frame, track.box)
         if self._face:
             self._face.clear_from(look.window, neck=not track.id)
         sighting = look.blob_in(track.box)
-        if sighting is None or sighting.confidence < MIN_LOGIT:
-            track.miss(time)
+        confidence = track.judge(frame, sighting, time)
+        if sighting is None or confidence is None:
             return
         touched = [other for other in self._tracks if other is not track and other.touches(sighting)]
-        rivals = [other for other in touched if not track.id or self._stays_apart(other, track)]
+        rivals = [other for other in touched if self._stays_apart(other, track)]
         if rivals and track.id and track.shape:
             # The network cannot part two blobs that touch, so the outline from before they did is kept.
-            track.weigh(sighting.confidence, time)
+            track.evidence.count(confidence, time)
             return
         if rivals:
             sighting = look.blob_in(track.box, without=[other.stencil for other in rivals if other.stencil])
@@ -189,12 +193,14 @@ class BlobTracker:
                 track.miss(time)
                 return
         self._tracks = [other for other in self._tracks if other in rivals or other not in touched]
-        track.take(frame, sighting, time, self._zhang, self._prior)
-        if not track.id and track.evidence >= BELIEVED:
+        track.take(frame, sighting._replace(confidence=confidence), time, self._zhang, self._prior)
+        if not track.id and track.evidence.believed:
             track.id = self._new_id()
 
     def _stays_apart(self, other: BlobTrack, track: BlobTrack) -> bool:
-        return bool(other.id) and (other.id == self._followed_id or other.area >= MIN_RIVAL_SHARE * track.area)
+        if not (other.id and track.id):
+            return bool(other.id)
+        return other.id == self._followed_id or other.area >= MIN_RIVAL_SHARE * track.area
 
     def _list(self, frame: Frame, own: Blob | None) -> tuple[Blob, ...]:
         blobs, self._shown = [], []

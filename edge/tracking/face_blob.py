@@ -9,11 +9,11 @@ from edge.kernels.crops import FaceBox
 from edge.kernels.window import Box, Window
 from edge.sample import Blob
 from edge.skin.uagm import SkinModel
-from edge.tracking.blob_track import SLACK_S, TICK_S
+from edge.tracking.blob_evidence import SLACK_S, TICK_S
 
 CELLS = 32  # across the window
 CELLS_PER_WIDTH = 22  # at most, so that the oval fits the window at any tilt
-MEASURE_S = 3 * TICK_S  # in between, the blob moves with the face
+MEASURE_S = 5 * TICK_S  # in between, the blob moves with the face
 MIN_SHARE = 0.2  # of the oval that the Gaussian must mark; in grey light it marks none, and the oval is the blob
 HEIGHT_OVER_WIDTH = 1.3  # of all three ovals
 FACE_REACH = 0.5  # half the width of the face's oval, in face widths

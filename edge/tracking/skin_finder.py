@@ -1,14 +1,14 @@
 """Asks the context network where a person's skin can be: over the whole frame, and again close up."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from edge.frame import Frame
-from edge.kernels.blobs import Blobs, Moments
+from edge.kernels.blobs import Blobs
 from edge.kernels.context import make_rules
 from edge.kernels.probability import ProbabilityMap
 from edge.kernels.rules import apply_rules
@@ -18,13 +18,15 @@ from edge.skin.context import BLOCK, Context
 
 SWEEP_CELLS = 128  # along the frame's longer side; a hand a twelfth as wide as the frame still shows
 MAX_CANDIDATES = 8  # of one sweep, the largest
-MIN_CANDIDATE_LOGIT = -0.5  # lenient, since a close look follows
-MIN_CANDIDATE_PATCHES = 2
+MIN_CANDIDATE_LOGIT = -0.6  # lenient, since a close look follows
+MIN_CANDIDATE_PATCHES = 2  # one alone is mostly noise
+PEAK_DEPTH = 1.5  # logits below its peak down to which a candidate reaches
 CLOSE_CELLS = 64  # across a close look, unless the blob is too large for that
 CLOSE_SPAN = 1.9  # times the blob's size, so that the network sees what it is attached to
 MIN_SPAN = 1.35  # the same for a large blob, whose close look is costly
+OUTLINE_LOGIT = 0.0  # of a cell, for it to be within an outline; lenient, since the Gaussian then marks the skin
 MIN_CELLS = 24  # of a blob in a close look; fewer tell nothing
-SUREST = 6  # patches of a blob whose mean logit is its confidence
+SUREST = 0.4  # of a blob's patches, whose mean logit is its confidence; those on its edge are always unsure
 
 
 class Lens(NamedTuple):
@@ -34,6 +36,15 @@ class Lens(NamedTuple):
     probabilities: ProbabilityMap
     blobs: Blobs
     picture: Frame  # the window's colours
+
+
+class Candidate(NamedTuple):
+    """What a sweep found. The window's mask is its rough outline, until the next candidate."""
+
+    window: Window
+    pitch: int  # of the sweep, which is finer than the window's
+    shape: Shape
+    confidence: float  # a logit
 
 
 class Sighting(NamedTuple):
@@ -51,6 +62,8 @@ class SkinFinder:
         self._context = Context(folder)
         self._lenses: dict[tuple[int, int], Lens] = {}
         self._glances: dict[tuple[int, int], Lens] = {}
+        # A first run takes milliseconds, which no frame should have to wait for.
+        self._context.outputs(self._lens(self._lenses, SWEEP_CELLS, SWEEP_CELLS * 3 // 4).probabilities)
 
     def glance(self, frame: Frame) -> Lens:
         """The frame with one cell for each patch of a sweep, its probabilities looked up, and all of its mask set."""
@@ -63,27 +76,29 @@ class SkinFinder:
         glance.probabilities.look_up()
         return glance
 
-    def sweep(self, frame: Frame, glance: Lens, known: Iterable[Window]) -> list[Box]:
+    def sweep(self, frame: Frame, glance: Lens, known: Iterable[Window]) -> Iterator[Candidate]:
         """Places in the glance's mask that may be skin and touch no known blob, the likeliest first."""
         pitch, columns, rows = _sweep_size(frame)
-        lens, coarse = self._lens(self._lenses, columns, rows), glance.window
+        lens, coarse, blobs = self._lens(self._lenses, columns, rows), glance.window, glance.blobs
         lens.window.move(frame, 0, 0, pitch)
         lens.window.read(frame)
-        presence = self._context.outputs(lens.probabilities)[..., PRESENCE]
-        np.bitwise_and(coarse.mask, presence > 128 + OUTPUT_UNIT * MIN_CANDIDATE_LOGIT, out=coarse.mask)
-        glance.blobs.label()
-        parts = glance.blobs.largest(MAX_CANDIDATES, MIN_CANDIDATE_PATCHES)
-        if not parts:
-            return []
+        logits = (self._context.outputs(lens.probabilities)[..., PRESENCE] - np.float32(128)) / OUTPUT_UNIT
+        np.bitwise_and(coarse.mask, logits >= MIN_CANDIDATE_LOGIT, out=coarse.mask)
+        blobs.label()
+        parts = blobs.largest(MAX_CANDIDATES, MIN_CANDIDATE_PATCHES)
         coarse.mask.fill(0)
-        for window in known:
+        for window in known if parts else ():
             coarse.stamp(window)
         found = []
         for part in parts:
-            cells = glance.blobs.paint(part).view(np.bool_)
+            cells = blobs.paint(part).view(np.bool_)
+            peak = float(logits[cells].max())
+            cells = cells & (logits >= peak - PEAK_DEPTH)  # a hand may stand out from a doubtful cupboard
             if not coarse.mask[cells].any():
-                found.append((int(presence[cells].max()), _box(coarse, part)))
-        return [box for _, box in sorted(found, reverse=True)]
+                found.append((peak, cells))
+        for peak, coarse.mask[:] in sorted(found, key=lambda each: -each[0]):
+            if shape := coarse.describe():
+                yield Candidate(coarse, pitch, shape, peak)
 
     def look(self, frame: Frame, box: Box) -> "CloseLook":
         left, top, width, height = box
@@ -116,7 +131,9 @@ class CloseLook:
         self.window, self._lens = lens.window, lens
         outputs = context.outputs(lens.probabilities)
         self._presence = outputs[..., PRESENCE]
-        self.window.mask[:] = apply_rules(lens.picture, make_rules(self.window, outputs))
+        rules = make_rules(self.window, outputs)
+        rules[..., 3] -= round(OUTLINE_LOGIT * 65536)
+        self.window.mask[:] = apply_rules(lens.picture, rules)
         self.window.clear_off_frame()
 
     def blob_in(self, box: Box, without: Sequence[Window] = ()) -> Sighting | None:
@@ -136,7 +153,7 @@ class CloseLook:
         logits = self._presence[window.mask[PATCH // 2 :: PATCH, PATCH // 2 :: PATCH].view(np.bool_)].tolist()
         if not (shape and logits):
             return None
-        surest = sorted(logits)[-SUREST:]
+        surest = sorted(logits)[int(len(logits) * (1 - SUREST)) :]
         return Sighting(self._lens, shape, (sum(surest) / len(surest) - 128) / OUTPUT_UNIT)
 
 
@@ -144,9 +161,3 @@ def _sweep_size(frame: Frame) -> tuple[int, int, int]:
     """The pitch, columns and rows of a window that covers the frame."""
     pitch = -(-max(frame.width, frame.height) // SWEEP_CELLS)
     return pitch, BLOCK * -(-frame.width // (BLOCK * pitch)), BLOCK * -(-frame.height // (BLOCK * pitch))
-
-
-def _box(window: Window, part: Moments) -> Box:
-    pitch = window.pitch
-    width, height = (part.right - part.left) * pitch, (part.bottom - part.top) * pitch
-    return window.left + part.left * pitch, window.top + part.top * pitch, width, height

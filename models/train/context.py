@@ -61,8 +61,9 @@ class Batch(NamedTuple):
 class Batches:
     """Views from a pool that is slowly renewed, each time with new hands, and in a little different light."""
 
-    def __init__(self, photos: Photos, table: SkinTable, seed: int) -> None:
-        self._views, self._table, self._random = Views(photos, seed + 1), table, np.random.default_rng(seed)
+    def __init__(self, photos: Photos, table: SkinTable, seed: int, strict: bool = True) -> None:
+        self.strict, self._table, self._random = strict, table, np.random.default_rng(seed)
+        self._views = Views(photos, seed + 1, strict)
         self._paster = Paster(photos, self._views, seed + 2)
         self._pool = deque((self._draw() for _ in range(4 * BATCH)), POOL)
         self._mistakes: deque[tuple[View, int, int]] = deque(maxlen=HARD)
@@ -74,8 +75,11 @@ class Batches:
         self._pool.extend(fresh)
         self._last = fresh + [self._pool[index] for index in random.integers(len(self._pool), size=BATCH - FRESH)]
         self._mirrored = random.random() < 0.5
-        again = [self._mistake()[0] for _ in range(REPLAYED) if self._mistakes]
-        return self._batch([self._with_hands(view, random.integers(5)) for view in self._last + again], self._mirrored)
+        again = [self._mistake()[0] for _ in range(REPLAYED if self.strict else 0) if self._mistakes]
+        return self._batch(
+            [self._with_hands(view, random.integers(5 if self.strict else 4)) for view in self._last + again],
+            self._mirrored,
+        )
 
     def note_mistakes(self, presence: Tensor) -> None:
         """Remember where the last whole views seemed to have skin. `presence` is very low wherever they may have."""
@@ -88,7 +92,7 @@ class Batches:
     def crops(self) -> Batch:
         random, crops = self._random, []
         for _ in range(CROP_BATCH):
-            if self._mistakes and random.random() < 0.6:
+            if self._mistakes and random.random() < (0.6 if self.strict else 0.2):
                 view, x, y = self._mistake()
             else:
                 view = self._pool[random.integers(len(self._pool))]
@@ -144,7 +148,7 @@ def pixel_scores(outputs: Tensor, rgb: Tensor, rows: slice = np.s_[:], columns: 
     return (spread[:, :3] * rgb[..., rows, columns]).sum(1, keepdim=True) + spread[:, 3:]
 
 
-def _loss(outputs: Tensor, batch: Batch, step: int) -> tuple[Tensor, Tensor]:
+def _loss(outputs: Tensor, batch: Batch, step: int, strict: bool) -> tuple[Tensor, Tensor]:
     """The loss, and the presence of skin where there surely is none."""
     entropy = functional.binary_cross_entropy_with_logits
     skin, known = (batch.labels == SKIN).float(), (batch.labels != UNKNOWN).float()
@@ -165,38 +169,43 @@ def _loss(outputs: Tensor, batch: Batch, step: int) -> tuple[Tensor, Tensor]:
     mistaken = presence.masked_fill(~clear, -20)
     false = functional.softplus(mistaken.flatten(1).topk(HARDEST).values).mean()
     outline = entropy(presence, inside, patch_known * ((patch_skin > 0.6) | (patch_skin < 0.3)))
-    return fine + 0.2 * coarse + 0.3 * outline + 0.1 * missed + 0.15 * false, mistaken.detach()
+    return fine + 0.2 * coarse + 0.3 * outline + 0.1 * missed + (0.15 if strict else 0.04) * false, mistaken.detach()
 
 
-def train_network(batches: Batches, steps: int, seed: int) -> Iterator[ContextNetwork]:
-    """Yields the network after each twentieth of the steps."""
+def new_network(seed: int) -> ContextNetwork:
     torch.manual_seed(seed)
+    return ContextNetwork()
+
+
+def train_leg(network: ContextNetwork, batches: Batches, leg: range, steps: int) -> Iterator[None]:
+    """Take these of all the steps, which count from 1, and yield after each twentieth of them all.
+
+    A leg needs only the weights from the one before it, so a long training can be stopped between two.
+    """
     torch.set_num_threads(1)  # sums split between threads would differ from machine to machine
     torch.set_flush_denormal(True)
-    network = ContextNetwork()
+    matrices, others = ([each for each in network.parameters() if (each.ndim == 2) == flat] for flat in (True, False))
     optimisers = (
-        torch.optim.Muon(
-            [each for each in network.parameters() if each.ndim == 2], MATRIX_RATE, DECAY, 0.9, ns_steps=4
-        ),
-        torch.optim.AdamW([each for each in network.parameters() if each.ndim != 2], OTHER_RATE, fused=True),
+        torch.optim.Muon(matrices, MATRIX_RATE, DECAY, 0.9, ns_steps=4),
+        torch.optim.AdamW(others, OTHER_RATE, fused=True),
     )
     quick = torch.cpu._is_avx512_bf16_supported()  # elsewhere bfloat16 is far slower than float32
     average = 0.0
-    for step in range(1, steps + 1):
-        gain = min(step / 30, 1, 1.05 * (1 - step / steps) + 0.005)
+    for done, step in enumerate(leg, 1):
+        gain = min(done / 30, 1, 1.05 * (1 - step / steps) + 0.005)
         whole = step % CROPS_EVERY != 0
         batch = batches.whole() if whole else batches.crops()
         network.train(step < FROZEN_FROM * steps).zero_grad()
         with torch.autocast("cpu", torch.bfloat16, quick):
             outputs = network(batch.planes)
-        loss, mistaken = _loss(outputs, batch, step)
+        loss, mistaken = _loss(outputs, batch, step, batches.strict)
         loss.backward()
         if whole:
             batches.note_mistakes(mistaken)
         for optimiser, rate in zip(optimisers, (MATRIX_RATE, OTHER_RATE), strict=True):
             optimiser.param_groups[0]["lr"] = rate * gain
             optimiser.step()
-        average += (loss.item() - average) / min(step, 300)
+        average += (loss.item() - average) / min(done, 300)
         if step % math.ceil(steps / 20) == 0 or step == steps:
             log.info("context network: step %d of %d, loss %.3f", step, steps, average)
-            yield network
+            yield

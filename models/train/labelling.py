@@ -52,7 +52,7 @@ def complete_portrait(colours: Pixels, face: Pixels) -> Pixels:
 
 def label_face(rgb: Pixels, centre: complex, width: float, eyes: tuple[complex, complex]) -> Labelled | None:
     """From the face's box and its right and left eye. None if the photo has no colour."""
-    rows, columns = np.indices(rgb.shape[:2], np.float32)
+    rows, columns = (axis.astype(np.float32) for axis in np.mgrid[: rgb.shape[0], : rgb.shape[1]])
     level = (eyes[1] - eyes[0]) / abs(eyes[1] - eyes[0])
 
     def offsets(origin: complex) -> NDArray[Any]:

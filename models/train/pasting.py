@@ -12,6 +12,7 @@ from models.train.photos import Photo, Photos
 from models.train.views import Views
 
 DECOY_SHARE = 0.2  # of what is pasted: a skin-coloured piece of a room, so that being pasted is no sign of skin
+LIMB_SHARE = 0.3  # where views are not strict: an arm, leg or face from a scene
 FOREARM_SHARE = 0.35  # of the hands before a plain wall
 MIN_SIZE = 15  # pixels along a hand
 MAX_SIZE = 62
@@ -24,6 +25,7 @@ class Paster:
 
     def __init__(self, photos: Photos, views: Views, seed: int) -> None:
         self._views, self._rooms, self._random = views, photos.skinless, np.random.default_rng(seed)
+        self._scenes = photos.scenes
         self._hands = [(photo, *_extent(photo)) for photo in photos.plain_hands + 2 * photos.boxed_hands]
 
     def paste(self, rgb: Pixels, labels: Pixels) -> None:
@@ -32,8 +34,13 @@ class Paster:
             return
         random, side = self._random, len(labels)
         size = MIN_SIZE * (min(MAX_SIZE, 0.8 * side) / MIN_SIZE) ** (random.random() ** 0.8)
-        decoy = bool(self._rooms) and random.random() < DECOY_SHARE
-        layer = self._decoy(size) if decoy else self._hand(size)
+        strict = self._views.strict
+        decoy = strict and bool(self._rooms) and random.random() < DECOY_SHARE
+        if strict:
+            layer = self._decoy(size) if decoy else self._hand(size)
+        else:
+            layer = self._limb(size) if self._scenes and random.random() < LIMB_SHARE else self._hand(size)
+            layer = self._reshaded(layer)
         x, y = (random.integers(side, size=2) - len(layer) // 2).tolist()
         part = np.s_[max(y, 0) : y + len(layer), max(x, 0) : x + len(layer)]
         own = cv2.compare(cv2.extractChannel(layer, 3), 127, cv2.CMP_GT)
@@ -57,6 +64,30 @@ class Paster:
         border = cv2.BORDER_REPLICATE if forearm else cv2.BORDER_CONSTANT
         flags = cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR
         return np.asarray(cv2.warpAffine(photo.colours[level], matrix, (side, side), flags=flags, borderMode=border))
+
+    def _limb(self, size: float) -> Pixels:
+        """Whatever skin a scene has round one spot, any way up."""
+        random, side = self._random, round(1.3 * size)
+        photo = self._scenes[random.integers(len(self._scenes))]
+        x, y = photo.spots[random.integers(len(photo.spots))].tolist()
+        matrix = cv2.getRotationMatrix2D((x, y), random.uniform(0, 360), side / random.uniform(60, 170))
+        matrix[:, 2] += side / 2 - np.array([x, y])
+        layer, labels = (cv2.warpAffine(each, matrix, (side, side)) for each in (photo.colours[0], photo.labels))
+        layer[..., 3] = cv2.GaussianBlur(255 * labels, (3, 3), 0.5)
+        return np.asarray(layer)
+
+    def _reshaded(self, layer: Pixels) -> Pixels:
+        """Smoother and in another light, since each of the few sets of hands has a light to be known by."""
+        random, side = self._random, len(layer)
+        colours = layer[..., :3].astype(np.float32)
+        weights = (layer[..., 3] * np.float32(1 / 255)) ** 2 + np.float32(1e-4)
+        sigma = random.uniform(0.6, 2.5)
+        smooth = cv2.GaussianBlur(colours * weights[..., None], (0, 0), sigma)
+        smooth /= cv2.GaussianBlur(weights, (0, 0), sigma)[..., None]
+        colours += min(random.uniform(0, 1.2), 0.9) * (smooth - colours)
+        light = random.normal(0, 0.17, (3, 3, 1)) + random.normal(0, 0.025, (3, 3, 3))
+        layer[..., :3] = np.minimum(colours * cv2.resize(np.exp(light).astype(np.float32), (side, side)), 255)
+        return layer
 
     def _decoy(self, size: float) -> Pixels:
         random, side = self._random, round(size * 1.2)

@@ -25,6 +25,9 @@ log = logging.getLogger(__name__)
 TABLE_VIEWS = 12000  # enough to fill the colours that skin has
 VALLEY_VIEWS = 4000  # about ten valleys each
 STEPS = 40000  # of the context network; it was still improving
+FIRST_LEG = 0.4  # of the steps; see `train_leg`
+# Strict views teach the network rooms, but leave it doubting all skin that has no face or fingers. These follow them.
+LENIENT_STEPS = 10000
 RANGE_BATCHES = 8  # that set the range of each integer channel
 HELD_OUT_VIEWS = 1000
 MIN_VIEWS = 200  # however small the effort
@@ -51,12 +54,26 @@ def train(data: Path, out: Path, seed: int, effort: float = 1.0) -> None:
     chooser = valleys.new_network(seed).fit(examples.features, examples.optimum)
     write_model(zhang.NETWORK, out, valleys.export_network(chooser, table))
 
-    batches = context.Batches(learn, table, seed)
+    steps = math.ceil(STEPS * effort)
+    network, batches = context.new_network(seed), context.Batches(learn, table, seed)
     ranges = torch.cat([batches.whole().planes for _ in range(RANGE_BATCHES)])
-    for network in context.train_network(batches, math.ceil(STEPS * effort), seed):
-        write_model(context_method.NETWORK, out, export_network(network, ranges, table))
+    second, last = round(FIRST_LEG * steps) + 1, math.ceil(LENIENT_STEPS * effort)
+    # Each leg is a range of steps of a schedule whose rate falls to 0 at its end.
+    legs = (range(1, second), steps), (range(second, steps + 1), steps), (range(last + 1, 2 * last + 1), 2 * last)
+    for index, (leg, end) in enumerate(legs):
+        if index:
+            batches = context.Batches(learn, table, seed + leg.start, strict=index == 1)
+        for _ in context.train_leg(network, batches, leg, end):
+            write_model(context_method.NETWORK, out, export_network(network, ranges, table))
     for method in METHODS:
         log.info("%s: F1 %.3f on held-out views", method, held_out_f1(held_out, method, out, scaled(HELD_OUT_VIEWS)))
+    if held_out.skinless:
+        log.info("auto marks %.2f%% of the held-out pictures with no skin", 100 * marked_share(held_out, out))
+
+
+def marked_share(photos: Photos, models: Path) -> float:
+    find = load_method("auto", models).mask
+    return float(np.mean([find(Frame.from_rgb(photo.colours[0][..., :3])).mean() for photo in photos.skinless]))
 
 
 def held_out_f1(photos: Photos, method: str, models: Path, count: int) -> float:

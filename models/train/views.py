@@ -18,9 +18,14 @@ _RAMP = np.linspace(-1, 1, SIDE, dtype=np.float32)
 
 
 class Views:
-    """A seeded stream of (SIDE, SIDE, 3) pictures with their labels."""
+    """A seeded stream of (SIDE, SIDE, 3) pictures with their labels.
 
-    def __init__(self, photos: Photos, seed: int) -> None:
+    Parameters:
+        strict: whether skin-coloured decoys are added. Otherwise there is more skin of no telling shape.
+    """
+
+    def __init__(self, photos: Photos, seed: int, strict: bool = True) -> None:
+        self.strict = strict
         self._photos, self._random = photos, np.random.default_rng(seed)
         self._noise = self._random.standard_normal((2 * SIDE, 2 * SIDE, 3), np.float32)
         #: False if the last view shows some of a scene, whose mask may leave out passers-by.
@@ -28,12 +33,12 @@ class Views:
         self._hands = photos.plain_hands + 2 * photos.boxed_hands
         kinds = [
             (self.empty, 0.15, True),
-            (self.scene, 0.27, photos.scenes),
-            (self.portrait, 0.16, photos.portraits),
-            (self.faces, 0.14, photos.faces),
-            (self.pasted_hand, 0.18, self._hands),
+            (self.scene, 0.27 if strict else 0.5, photos.scenes),
+            (self.portrait, 0.16 if strict else 0.24, photos.portraits),
+            (self.faces, 0.14 if strict else 0.24, photos.faces),
+            (self.pasted_hand, 0.18 if strict else 0.1, self._hands),
             (self.boxed_hand, 0.07, photos.boxed_hands),
-            (self.drawn_hand, 0.03, True),
+            (self.drawn_hand, 0.03 if strict else 0.12, True),
         ]
         self._kinds = [kind for kind, share, possible in kinds if possible for _ in range(round(100 * share))]
 
@@ -45,7 +50,7 @@ class Views:
 
     def empty(self) -> tuple[Floats, Pixels]:
         """Most often a room with nobody in it."""
-        return self._backdrop(self.skin_colour() if self._random.random() < 0.3 else None)
+        return self._backdrop(self.skin_colour() if self._random.random() < 0.3 and self.strict else None)
 
     def scene(self) -> tuple[Floats, Pixels]:
         """From a whole photo to a close-up of some of its skin."""
@@ -75,10 +80,11 @@ class Views:
     def faces(self) -> tuple[Floats, Pixels]:
         """Faces of many people in everyday light, from one close-up to a group."""
         rgb, labels = self._backdrop()
-        count = self._pick([1, 1, 1, 2, 4])
+        count = self._pick([1, 1, 1, 2, 4] if self.strict else [1, 1, 1, 4, 8])
         for _ in range(count):
             photo = self._pick(self._photos.faces)
-            span = max(np.ptp(photo.spots[:, 1]), 8) * (self._between(1.1, 5) if count == 1 else self._between(3, 9))
+            nearest, furthest = (1.1, 5) if count == 1 else (3, 9) if count < 8 else (7, 16)
+            span = max(np.ptp(photo.spots[:, 1]), 8) * self._between(nearest, furthest)
             centre = photo.spots.mean(axis=0) + self._random.uniform(-1, 1, 2) * span * (0.25 if count == 1 else 0.42)
             rgba, own = self._cut(photo, centre, span, cv2.BORDER_CONSTANT)
             rgb = _over(rgb, rgba[..., :3], rgba[..., 3])
@@ -109,8 +115,8 @@ class Views:
         colour = self.skin_colour() if random.random() < 0.7 else mean * self._between(0.35, 1.1)
         skin = cv2.pow(skin / mean, self._between(0.45, 1.25)) * colour
         skin *= (1 + 0.07 * self._blotches(6))[..., None]
-        rgb, labels = self._backdrop(colour if random.random() < 0.3 else None)
-        if random.random() < 0.04:  # so that the outline alone is not taken for skin
+        rgb, labels = self._backdrop(colour if random.random() < 0.3 and self.strict else None)
+        if random.random() < 0.04 and self.strict:  # so that the outline alone is not taken for skin
             return _over(rgb, self._backdrop(people=False)[0], cover), np.where(own, np.uint8(OTHER), labels)
         return _over(rgb, skin, cover), np.where(own, own, labels)
 
@@ -167,6 +173,8 @@ class Views:
         slope = random.normal(0, 0.13 * strength, 2).astype(np.float32)
         rgb *= np.exp(slope[0] * _RAMP[:, None] + slope[1] * _RAMP)[..., None]
         rgb = cv2.pow(np.clip(rgb, 1e-4, 1), math.exp(random.normal(0, 0.13 * strength)))
+        if not self.strict and random.random() < 0.25:  # as phones smooth skin
+            rgb = cv2.bilateralFilter(np.asarray(rgb, np.float32), 5, 0.12, 3)
         if random.random() < 0.2:
             rgb = cv2.GaussianBlur(rgb, (5, 5), random.uniform(0.4, 1.1))
         x, y = random.integers(SIDE, size=2)
@@ -177,7 +185,7 @@ class Views:
         """A plain wall, a room or some of a scene; if it shows no skin, dyed to about this colour."""
         random, kind = self._random, self._random.random()
         photos = self._photos.skinless if kind < 0.68 else self._photos.scenes if kind < 0.84 and people else []
-        if photos:
+        if photos and (self.strict or random.random() < 0.85):
             photo = self._pick(photos)
             size = np.array(photo.labels.shape[::-1])
             span = size.min() * self._between(0.3 if kind >= 0.68 else 0.25, 1.2)
@@ -186,7 +194,7 @@ class Views:
             rgb = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
         else:
             tint = random.normal(0, self._pick([0.03, 0.1, 0.35]), 3)
-            paint = np.float32(random.uniform(0.1, 1.05) * np.exp(tint - tint.max()))
+            paint = np.float32(random.uniform(0.1, 1.05 if self.strict else 1.5) * np.exp(tint - tint.max()))
             rgb, labels = paint * (1 + 0.06 * self._blotches(3))[..., None], np.zeros((SIDE, SIDE), np.uint8)
         if colour is not None and not labels.any():
             gains = (colour * self._between(0.7, 1.5) / (np.array(cv2.mean(rgb)[:3]) + 0.01)) ** random.uniform(0.6, 1)
@@ -205,7 +213,7 @@ class Views:
             )
         else:
             cv2.fillPoly(outline, [np.asarray(centre + size * random.normal(0, 0.7, (5, 2)), np.int32)], 1)
-        thing, _ = self._backdrop(self.skin_colour() if random.random() < 0.6 else None, people=False)
+        thing, _ = self._backdrop(self.skin_colour() if random.random() < 0.6 and self.strict else None, people=False)
         return _over(rgb, thing, cv2.GaussianBlur(outline.astype(np.float32), (3, 3), 0.5)), labels * (1 - outline)
 
     def skin_colour(self) -> Floats:

@@ -20,7 +20,7 @@ def cut(wall, x=80):
     frame, outline = disc(x, 60, wall), Window(80, 60)
     outline.move(frame, 0, 0, 2)
     outline.paint_oval(complex(x, 60), 20, 1)
-    return Stencil(frame, outline, outline.describe().box, Classifier(Gaussian(0.45, 0.3, 1e-4, 0, 1e-4), 3, 18))
+    return Stencil(frame, outline, outline.describe().box, 2, Classifier(Gaussian(0.45, 0.3, 1e-4, 0, 1e-4), 3, 18))
 
 
 @pytest.mark.parametrize("wall", [WALL, WOOD])
@@ -44,3 +44,11 @@ def test_only_what_is_in_the_frame_is_measured():
     stencil.follow(disc(0, 60, WALL), stencil.left - 20, stencil.top)
     assert stencil.shape.box[0] == 0
     assert stencil.shape.area == pytest.approx(math.pi * 200, rel=0.1)
+
+
+@pytest.mark.parametrize(("room_moves", "slips"), [(6, False), (0, True), (-6, True)])
+def test_a_blob_slips_only_if_its_surroundings_do_not_move_with_it(room_moves, slips):
+    room = np.random.default_rng(0).integers(0, 200, (20, 27, 3)).repeat(6, 0).repeat(6, 1)[:, :160]
+    stencil = cut(room)
+    stencil.follow(disc(86, 60, np.roll(room, room_moves, axis=1)), stencil.left, stencil.top)
+    assert stencil.slip() > 0.6 if slips else stencil.slip() < 0.1

@@ -80,8 +80,8 @@ def window_results(frame, step, data):
     yield "context", make_rules(window, data[:384].reshape(6, 8, 8))
     window.paint_oval(10 * step + 20j, 7 * step + 3j, 1.3)
     yield "window", (shape := window.describe())
-    stencil = Stencil(frame, window, shape.box, Classifier(Gaussian(0.35, 0.3, 0.03, -2e-3, 0.03), 2.5, 18))
-    yield "stencil", (stencil.follow(frame, stencil.left + 1, stencil.top), stencil.shape)
+    stencil = Stencil(frame, window, shape.box, step, Classifier(Gaussian(0.35, 0.3, 0.03, -2e-3, 0.03), 2.5, 18))
+    yield "stencil", (stencil.follow(frame, stencil.left + 1, stencil.top), stencil.shape, stencil.slip())
 
 
 def kernel_results():

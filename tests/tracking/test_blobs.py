@@ -1,6 +1,6 @@
 """The blob tracker's decisions, with a stand-in for the network: what is red and bright is a person's skin.
 
-test_blob_network.py tries the real one.
+tests/test_photographs.py tries the real one.
 """
 
 import numpy as np
@@ -146,8 +146,9 @@ def test_the_network_is_asked_as_often_at_any_rate_and_seldom_when_nothing_moves
         Play(rate, WOOD).hold(3, (100, 90, 22))
         counts.append(len(questions))
     assert counts[0] == counts[1] == counts[2] <= 8
+    play = Play(blobs=0)
     questions.clear()
-    Play(blobs=0).hold(1, (100, 90, 22))
+    play.hold(1, (100, 90, 22))
     assert not questions
 
 

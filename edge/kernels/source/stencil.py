@@ -1,15 +1,33 @@
 """Follows one blob between two looks of the network: matches its colours, then marks its skin within its outline."""
 
-from edge.kernels.sizes import STENCIL_MARGIN
+from edge.kernels.sizes import MARKED, OUTLINE, REACH, SPARE, STENCIL_MARGIN, TEXTURE
 from edge.kernels.source.blobs import despeckle
 from edge.kernels.source.chroma import classify
-from edge.kernels.source.language import I16, I64, U8, at, export, i32, inline, minus, plus, u8
-from edge.kernels.source.window import COLUMNS, LEFT, ROWS, STEP, TOP, clear_off_frame, describe, read_window
+from edge.kernels.source.language import I16, I64, U8, at, export, i32, inline, minus, plus, times, u8
+from edge.kernels.source.window import (
+    COLUMNS,
+    HEIGHT,
+    LEFT,
+    ROWS,
+    STEP,
+    TOP,
+    WIDTH,
+    clear_off_frame,
+    describe,
+    read_window,
+    within,
+)
 
-# The planes of a stencil's memory. TEMPLATE is three; OUTLINE is 255 on the blob; REACH is 1 on it and next to it.
-TEMPLATE, OUTLINE, REACH, MARKED, SPARE = 0, 3, 4, 5, 6
 MAX_SHIFT = STENCIL_MARGIN - 1
+SLIP_REACH = 4  # pairs of cells either way in which a move of the surroundings is looked for
+UNEXPLAINED = 1 << 40
+NOISE = 2  # levels added to the texture, so that a plain wall does not seem to slip
 DARK = 24  # levels added to each of the template's, so that noise near black is not taken for change
+
+
+@inline
+def gap(a: int, b: int) -> int:
+    return minus(max(a, b), min(a, b))
 
 
 @inline
@@ -19,7 +37,7 @@ def difference(template: U8, rgb: U8, outline: U8, first: int, cells: int, offse
     for plane in range(2):
         a, b, weights = at(template, plane * cells + first), at(rgb, plane * cells + first + offset), at(outline, first)
         for i in range(cells - 2 * first):
-            total = plus(total, u8(minus(max(a[i], b[i]), min(a[i], b[i])) & weights[i]))
+            total = plus(total, u8(gap(a[i], b[i]) & weights[i]))
     return total
 
 
@@ -49,6 +67,14 @@ def cut(place: I64, rgb: U8, test: I16, memory: U8, mask: U8, shape: I64) -> int
                 outline[i] = 255
                 reach[i] = reach[i - 1] = reach[i + 1] = reach[i - columns] = reach[i + columns] = 1
                 total += rgb[i] + rgb[cells + i] + 2 * DARK
+    green, right, below, texture = (
+        at(rgb, cells),
+        at(rgb, cells + 1),
+        at(rgb, cells + columns),
+        at(memory, TEXTURE * cells),
+    )
+    for i in range(cells - columns):
+        texture[i] = min(NOISE + max(gap(green[i], right[i]), gap(green[i], below[i])), 255)
     for i in range(cells):
         mask[i] = 0
     mark(place, rgb, test, 0, memory, mask)
@@ -77,3 +103,52 @@ def follow(frame: I64, place: I64, rgb: U8, test: I16, memory: U8, mask: U8, sha
     place[TOP] += y * place[STEP]
     mark(place, rgb, test, y * columns + x, memory, mask)
     return least if describe(place, mask, shape) else -1
+
+
+@inline
+def on_frame(place: I64, left: int, top: int) -> tuple[int, int, int, int]:
+    """The range of columns, and that of rows, that lie on the frame with the window's corner here."""
+    first_column, end_column = within(left, place[STEP], place[COLUMNS], 0, place[WIDTH])
+    first_row, end_row = within(top, place[STEP], place[ROWS], 0, place[HEIGHT])
+    return first_column, end_column, first_row, end_row
+
+
+@inline
+def misfit(place: I64, now: U8, memory: U8, corners: I64, x: int, y: int) -> int:
+    """In Q8, how badly one move of (x, y) cells explains the blob's green, or that round it, whichever is worse."""
+    columns, cells = place[COLUMNS], place[COLUMNS] * place[ROWS]
+    a, b = on_frame(place, corners[0], corners[1]), on_frame(place, corners[2], corners[3])
+    left, top = max(a[0], b[0] - x), max(a[2], b[2] - y)
+    count, bottom = min(a[1], b[1] - x) - left, min(a[3], b[3] - y)
+    if 4 * max(count, 0) * (bottom - top) < cells:
+        return UNEXPLAINED
+    change = texture = blob_change = blob_texture = i32(0)
+    for pair in range((bottom - top + 1) >> 1):
+        first = (top + 2 * pair) * columns + left
+        before, after = at(memory, cells + first), at(now, first + y * columns + x)
+        rough, reach = at(memory, TEXTURE * cells + first), at(memory, REACH * cells + first)
+        for i in range(count):
+            apart = gap(before[i], after[i])
+            change, texture = plus(change, apart), plus(texture, rough[i])
+            blob_change = plus(blob_change, times(apart, reach[i]))
+            blob_texture = plus(blob_texture, times(rough[i], reach[i]))
+    outside = 256 * (change - blob_change) // (texture - blob_texture + 1)
+    return max(256 * blob_change // (blob_texture + 1), outside)
+
+
+@export
+def slip(place: I64, rgb: U8, memory: U8, corners: I64) -> int:
+    """The least `misfit` of any move, or 0 if too little of the stencil is on the frame to tell.
+
+    `corners` are the left and top at which the template was read, and those at which `rgb` was.
+    """
+    now, least, best_x, best_y = at(rgb, place[COLUMNS] * place[ROWS]), UNEXPLAINED, 0, 0
+    for fine in range(2):
+        from_x, from_y, stride, reach = best_x, best_y, 2 - fine, 1 if fine else SLIP_REACH
+        for row in range(-reach, reach + 1):
+            for column in range(-reach, reach + 1):
+                x, y = from_x + stride * column, from_y + stride * row
+                found = misfit(place, now, memory, corners, x, y)
+                if found < least:
+                    least, best_x, best_y = found, x, y
+    return least if least < UNEXPLAINED else 0
