@@ -22,6 +22,7 @@ SCALE_STEP = 1.85  # between sizes of window
 PROPOSAL_CEILING = 100  # see `Zhang.mask`
 MAX_LEADS = 3  # windows that one round follows up
 SAME_FACE = 0.4  # face widths between two leads
+RIVAL_LOGIT = 0.0  # of the finder: a face that is to win must be a plain one
 SIZE_ERROR = 1.15  # times by which the finder may misjudge a face's size
 SIZE_REACH = 1.35  # times its own size, up to which a window finds a face
 
@@ -84,9 +85,8 @@ class FaceSearch:
         self._searched = time
         self._zhang.mask(grid, PROPOSAL_CEILING)
         count = min(round(ROUND_WINDOWS * overdue), MAX_WINDOWS - len(likely))
-        return self._confirm(
-            frame, time, [*likely, *self._windows.next(self._windows.weights(grid.mask), count)], known
-        )
+        windows = [*likely, *self._windows.next(self._windows.weights(grid.mask), count)]
+        return self._confirm(frame, time, self._leads(frame, windows), known)
 
     def rivals(
         self, frame: Frame, time: float, face: FaceBox, min_rank: float, likely: Sequence[FaceBox]
@@ -94,8 +94,14 @@ class FaceSearch:
         """One round for others than this face, in `likely` places or where they could reach `min_rank`."""
         self._looked, ranks = time, self._windows.ranks
         windows = self._windows.next(ranks * ranks * (ranks * SIZE_REACH >= min_rank), ROUND_WINDOWS)
-        faces = self._confirm(frame, time, windows, [face], min_rank / SIZE_ERROR)
-        return faces + self._confirm(frame, time, likely, [face, *(found.box for found in faces)])
+        leads = [
+            box
+            for logit, box in self._networks.find(frame, windows)
+            if logit > RIVAL_LOGIT
+            and rank(box, frame.width, frame.height) * SIZE_ERROR >= min_rank
+            and not _is_rough(box, face)
+        ]
+        return self._confirm(frame, time, leads + self._leads(frame, likely), [face])
 
     def probe(self, frame: Frame, time: float) -> None:
         """If it is time to, look for a face that cannot be locked."""
@@ -107,7 +113,7 @@ class FaceSearch:
         self._probed, probes = time, self._probes
         again = [self._unfit.box] if self._unfit and time - self._unfit.seen < UNFIT_S else []
         weights = probes.weights(self._grid.mask) / np.sqrt(probes.ranks)  # so that the small windows get their turns
-        self._confirm(frame, time, again + probes.next(weights, ROUND_WINDOWS), [])
+        self._confirm(frame, time, self._leads(frame, again + probes.next(weights, ROUND_WINDOWS)), [])
 
     def unfit_face(self, time: float) -> tuple[Reason, int] | None:
         """Why a face that was just seen cannot be locked, and the clockwise degrees that would turn it upright."""
@@ -117,14 +123,15 @@ class FaceSearch:
         quarters = 0 if face.reason == "too small" else round(-cmath.phase(face.box.across) / (math.pi / 2))
         return face.reason, quarters % 4 * 90
 
-    def _confirm(
-        self, frame: Frame, time: float, windows: Sequence[FaceBox], known: Sequence[FaceBox], min_rank: float = 0
-    ) -> list[Reading]:
+    def _leads(self, frame: Frame, windows: Sequence[FaceBox]) -> list[FaceBox]:
+        return [box for _, box in self._networks.find(frame, windows)]
+
+    def _confirm(self, frame: Frame, time: float, leads: Sequence[FaceBox], known: Sequence[FaceBox]) -> list[Reading]:
         faces: list[Reading] = []
         tried: list[FaceBox] = []
         found = list(known)
-        for _, box in self._networks.find(frame, windows):
-            if len(tried) == MAX_LEADS or _among(box, found + tried) or rank(box, frame.width, frame.height) < min_rank:
+        for box in leads:
+            if len(tried) == MAX_LEADS or _among(box, found + tried):
                 continue
             tried.append(box)
             reading = self._networks.close_in(frame, box)
@@ -146,3 +153,8 @@ class FaceSearch:
 
 def _among(box: FaceBox, others: Sequence[FaceBox]) -> bool:
     return any(apart(box, other) < SAME_FACE for other in others)
+
+
+def _is_rough(box: FaceBox, face: FaceBox) -> bool:
+    """Whether a lead is only this face, as a window too large for it sees it."""
+    return abs(box.centre - face.centre) < 0.6 * abs(face.across) and abs(box.across) < 1.8 * abs(face.across)
