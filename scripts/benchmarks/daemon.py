@@ -99,7 +99,7 @@ def start(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
         time.sleep(0.2)  # for its last samples to arrive
     subscriber.client.disconnect()
     valid, work = np.median(times, axis=0)
-    yield Figure("Start to first valid sample, median of 7 (s)", valid, 0.7)
+    yield Figure("Start to first valid sample, median of 7 (s)", valid, 0.4)
     yield Figure("Processor time in that (s)", work)
 
 
@@ -116,11 +116,11 @@ def steady(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
     samples, offset = [json.loads(message.payload) for message in messages], time.time() - time.monotonic()
     delays = [1000 * (m.timestamp + offset - sample["time"]) for m, sample in zip(messages, samples, strict=True)]
     yield Figure("Samples that were armed and valid (%)", 100 * np.mean([s["armed"] and s["valid"] for s in samples]))
-    yield Figure("Processor at 30 fps (% of one core)", 100 * share, 2)
+    yield Figure("Processor at 30 fps (% of one core)", 100 * share, 1)
     yield Figure("Memory of all its processes, PSS (MiB)", resident, 80)
     yield Figure("Written to disk (bytes)", written, 0)
     yield Figure("Frame to MQTT subscriber, median (ms)", float(np.median(delays)))
-    yield Figure("Frame to MQTT subscriber, p99 (ms)", float(np.percentile(delays, 99)), 2)
+    yield Figure("Frame to MQTT subscriber, p99 (ms)", float(np.percentile(delays, 99)), 1)
 
 
 def growth(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:

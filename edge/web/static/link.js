@@ -2,7 +2,7 @@
 
 const SLOW = 750; // ms for an update; the daemon answers within 300 even with no camera
 const SLOW_FOR = 2000; // ms for which the link is still called slow after such an update
-const LOST = 2500; // ms without an answer, after which nothing on show can be believed
+const LOST = 3000; // ms without an answer, after which nothing on show can be believed. A new connection takes three round trips.
 const GIVE_UP = 8000; // ms for a request, which may have to open a connection first
 const RESEND = 4000; // ms for a Stop, after which its connection is taken for dead
 const RETRY = 500; // ms
