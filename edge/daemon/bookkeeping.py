@@ -47,9 +47,12 @@ class Bookkeeping:
 
     def take_requests(self) -> tuple[Request, ...]:
         """Of the commands that have come, obey those that steering has no part in, and return the rest."""
+        if not (commands := self.handle.commands):
+            return ()
         requests: list[Request] = []
         recorder = self.recordings.recorder
-        for command, obeyed in self.handle.commands():
+        while commands:
+            command, obeyed = commands.popleft()
             self._unacknowledged.append(obeyed)
             if command == "end recording":
                 requests = [request for request in requests if request != "record"]

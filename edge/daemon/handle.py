@@ -62,7 +62,8 @@ class DaemonHandle:
         self.status, self._apply, self.recordings = status, apply, recordings
         #: Whether someone waits for a picture. The loop copies a frame only then.
         self.watched = False
-        self._commands: deque[tuple[Command, threading.Event]] = deque()
+        #: For the loop to take, oldest first, each with the event to set.
+        self.commands: deque[tuple[Command, threading.Event]] = deque()
         self._picture: TrackedFrame | None = None
         self._shown = threading.Condition()
 
@@ -71,7 +72,7 @@ class DaemonHandle:
         if command not in COMMANDS:
             raise InputError(f"the command must be one of {', '.join(COMMANDS)}")
         obeyed = threading.Event()
-        self._commands.append((command, obeyed))
+        self.commands.append((command, obeyed))
         return obeyed
 
     def ask(self, command: str = "status") -> Status:
@@ -96,10 +97,6 @@ class DaemonHandle:
         with self._shown:
             last, self.watched = self._picture, True
             return self._picture if self._shown.wait_for(lambda: self._picture is not last, timeout) else None
-
-    def commands(self) -> list[tuple[Command, threading.Event]]:
-        """For the loop: take the commands that have come, oldest first, each with the event to set."""
-        return [self._commands.popleft() for _ in range(len(self._commands))]
 
     def show(self, picture: TrackedFrame) -> None:
         """For the loop: hand a picture to all who wait."""

@@ -16,6 +16,7 @@ from edge.steering.report import Report
 from edge.steering.session import SteeringInputs
 
 MAX_FRAME_AGE_S = 0.25  # a camera's frame that is older on arrival no longer shows where the user is
+_NO_INPUTS = SteeringInputs()  # of nearly every step, and so made once
 
 
 class Loop:
@@ -57,7 +58,10 @@ class Loop:
             capture = Capture(None, capture.timestamp)
         self._books.outputs = outputs
         requests, profile = self._books.take_requests(), self._books.profiles.take_change()
-        return capture, SteeringInputs(outputs.button(), requests, outputs.disarm_request(), profile)
+        button, veto = outputs.button(), outputs.disarm_request()
+        if button or requests or veto or profile:
+            return capture, SteeringInputs(button, requests, veto, profile)
+        return capture, _NO_INPUTS
 
     def _publish(self, sample: Sample, outputs: Outputs) -> Report:
         steering = self._pipeline.steering

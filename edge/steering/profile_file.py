@@ -114,7 +114,7 @@ def load_profiles(path: Path) -> Profiles:
         raise InputError(f"The calibration in {path} is damaged.") from error
     if version > VERSION:
         raise InputError(f"The calibration in {path} has version {version}, from a later release.")
-    raise InputError(f"The calibration in {path} is damaged.")
+    raise InputError(f"The calibration in {path} is damaged, or has been edited.")
 
 
 def save_profiles(profiles: Profiles, path: Path) -> None:

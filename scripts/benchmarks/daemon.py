@@ -115,7 +115,7 @@ def steady(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
     subscriber.client.disconnect()
     samples, offset = [json.loads(message.payload) for message in messages], time.time() - time.monotonic()
     delays = [1000 * (m.timestamp + offset - sample["time"]) for m, sample in zip(messages, samples, strict=True)]
-    yield Figure("Samples that were armed and valid (%)", 100 * np.mean([s["armed"] and s["valid"] for s in samples]))
+    yield Figure("Samples not steering (%)", 100 * np.mean([not (s["armed"] and s["valid"]) for s in samples]), 0)
     yield Figure("Processor at 30 fps (% of one core)", 100 * share, 1)
     yield Figure("Memory of all its processes, PSS (MiB)", resident, 80)
     yield Figure("Written to disk (bytes)", written, 0)

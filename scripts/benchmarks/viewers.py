@@ -31,6 +31,7 @@ from edge.web.server import Page
 SPELL = 8  # seconds
 PASSWORD = "for the benchmark"
 READERS = 4
+NONE, FIRST, FIVE = "0", "5, first visit", "5"  # the kinds of spell
 PAGE_MIB = os.sysconf("SC_PAGESIZE") / 2**20
 
 
@@ -43,27 +44,28 @@ class Metronome(Source):
         demo = DemoSource()
         self._frames = [demo.picture(3.5 + index / RATE) for index in range(30)]
         self._spells, self._viewers = spells, viewers
-        self.latencies: dict[bool, list[float]] = {False: [], True: []}
-        self.cpu = {False: 0.0, True: 0.0}
-        self.resident: dict[bool, float] = {}
+        self.latencies: dict[str, list[float]] = {NONE: [], FIVE: [], FIRST: []}
+        self.cpu = dict.fromkeys(self.latencies, 0.0)
+        self.resident: dict[str, float] = {}
         self.pictures = 0
 
     def __iter__(self) -> Iterator[Capture]:
         frames = itertools.cycle(self._frames + self._frames[::-1])
         for _ in range(RATE):  # until it has locked
             yield Capture(next(frames), time.monotonic())
-        for watched in (False, True) * self._spells:
-            if watched:
+        for kind in (NONE, FIRST, *(FIVE, NONE) * self._spells)[:-1]:
+            if kind != NONE:
                 self._viewers.send(None)
             start, cpu = time.monotonic(), time.process_time()
             for due in start + np.arange(1, SPELL * RATE) / RATE:
                 time.sleep(max(0, due - time.monotonic()))
                 yield Capture(next(frames), float(due))
-                self.latencies[watched].append(time.monotonic() - due)
-            self.cpu[watched] += time.process_time() - cpu
-            self.resident.setdefault(watched, int(Path("/proc/self/statm").read_text().split()[1]) * PAGE_MIB)
-            if watched:
-                self.pictures += self._viewers.recv()  # they have left
+                self.latencies[kind].append(time.monotonic() - due)
+            self.cpu[kind] += time.process_time() - cpu
+            self.resident.setdefault(kind, int(Path("/proc/self/statm").read_text().split()[1]) * PAGE_MIB)
+            if kind != NONE:
+                pictures = self._viewers.recv()  # they have left
+                self.pictures += pictures if kind == FIVE else 0
 
     def close(self) -> None:
         self._viewers.close()
@@ -119,14 +121,14 @@ def main() -> None:
             until=lambda report: False,
         )
 
-    print("viewers  frames  dropped  median ms  p99 ms  worst ms  % of a core")
-    for watched, seconds in source.latencies.items():
+    print("       viewers  frames  dropped  median ms  p99 ms  worst ms  % of a core")
+    for kind, seconds in source.latencies.items():
         median, p99, worst = 1000 * np.percentile(seconds, (50, 99, 100))
         dropped = sum(latency > 1 / RATE for latency in seconds)  # still busy when the next frame was due
-        load = 100 * source.cpu[watched] / (spells * SPELL)
-        print(f"{5 * watched:7}  {len(seconds):6}  {dropped:7}  {median:9.2f}  {p99:6.2f}  {worst:8.2f}  {load:11.1f}")
+        load = 100 * source.cpu[kind] / (len(seconds) / RATE)
+        print(f"{kind:>14}  {len(seconds):6}  {dropped:7}  {median:9.2f}  {p99:6.2f}  {worst:8.2f}  {load:11.1f}")
     print(f"Each reading viewer got {source.pictures / (READERS * spells * SPELL):.1f} pictures a second.")
-    print(f"The first visit and the certificate added {source.resident[True] - source.resident[False]:.1f} MiB.")
+    print(f"The first visit and the certificate added {source.resident[FIRST] - source.resident[NONE]:.1f} MiB.")
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ def test_the_game_is_the_daemons_goes_on_through_a_change_of_feel_and_ends_with_
     bench.handle.send("practice")
     bench.show(64, seconds=1.5)
     bench.change(Set(feel={"speed": 0.3}))
-    assert bench.handle.status().game.target is MIDDLE
+    assert bench.handle.status().game.number > 1
     for command, mode in (("free practice", "practice"), ("disarm", "disarmed")):
         bench.handle.send(command)
         bench.show()

@@ -58,7 +58,8 @@ class Puppet:
 
     def _run(self):
         while not self._done.wait(0.01):
-            for command, obeyed in self.handle.commands():
+            while self.handle.commands:
+                command, obeyed = self.handle.commands.popleft()
                 self.commands.append(command)
                 obeyed.set()
             if self.handle.watched and (frame := self.frame):

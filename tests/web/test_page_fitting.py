@@ -48,6 +48,7 @@ def test_a_sideways_camera_is_turned_upright_and_calibrated_and_both_survive_a_p
     tab.tap("Record")
     tab.shows("#asked", "This cancels the calibration")
     tab.check_access()
+    tab.wait("() => no.ariaDisabled == 'false'")
     tab.press("Enter")  # the focus is on Cancel
     tab.shows("#question", "^$")
     assert chair.status().steering.mode == "calibrating" and not chair.status().recording
