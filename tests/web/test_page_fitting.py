@@ -175,7 +175,7 @@ def test_recording_asks_first_and_is_listed_downloaded_and_deleted(start, visit)
     tab.tap("Record", twice=True)
     tab.shows("#asked", "This disarms the chair")
     assert chair.status().sample.armed and not chair.status().recording
-    tab.press("Tab")
+    tab.run("() => yes.focus()")
     tab.wait("() => yes.ariaDisabled == 'false'")
     tab.press("Enter")
     tab.shows("#recording", "Recording")
