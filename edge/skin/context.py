@@ -21,7 +21,7 @@ SMALL_SHARE = 0.2  # of its patches that are skin, below which they are
 MIN_LOOK_CLOSER = 1.0  # logit that some patch must reach for there to be any
 BLOCK = 32  # cells; the network halves its input five times
 MAX_BLOCKS = 16  # along one side, so that a long strip costs little more than a photo
-MIN_PRESENCE = 3.0  # logit that some patch must reach, or nobody is in the picture; chosen on held-out rooms
+MIN_PRESENCE = 3.0  # logit that some patch must reach, or nobody is there; any higher and held-out people are lost
 NO_SKIN = 0, 0, 0, -20 << 16  # a rule in Q16
 TAPS = 3  # pixels read across a cell, at least: enough to average noise away
 

@@ -9,7 +9,7 @@ import math
 TICK_S = 1 / 15  # periods are multiples of this, so that they are the same at 15, 30 and 60 fps
 SLACK_S = 0.008  # timestamps jitter, so a period is over this much early
 
-NEUTRAL_LOGIT = 3.8  # a look adds to the evidence by how much surer it is than this, or takes from it
+NEUTRAL_LOGIT = 4.4  # a look adds to the evidence by how much surer it is than this, or takes from it
 MAX_STEP = 2.5  # of evidence from one look, so that it takes two to be believed
 BELIEVED = 3.0  # evidence at which a blob is first listed; it then is while it has any
 MAX_EVIDENCE = 8.0  # so that a blob that has become doubtful is dropped within a few looks
@@ -17,9 +17,9 @@ MIN_DOUBT = 0.6  # of evidence lost by a look that gives no outline of a blob th
 MAX_DOUBT = 1.0  # likewise; little, since a confusing background soon passes
 MIN_SLIP = 0.55  # see `Stencil.slip`: less is no sign of motion
 PLAIN_SLIP = 0.8  # and this much is a plain one
-MOTION_LOGIT = 4.5  # added to a look at a blob that plainly moves
+MOTION_LOGIT = 5.4  # added to a look at a blob that plainly moves
 HAS_MOVED = 3.0  # such looks, after which it is known not to be furniture
-RESTING_LOGIT = 2.8  # added from then on, so that a hand that is held still stays listed
+RESTING_LOGIT = 3.4  # added from then on, so that a hand that is held still stays listed
 LISTED_LOGIT = 0.7  # added for any listed blob, so that one at the limit does not flicker
 
 

@@ -29,8 +29,8 @@ MAX_CARRIED_CHANGE = 0.15  # up to this, its motion alone keeps a blob that the 
 MAX_MOVED_CHANGE = 0.3  # with more, its motion says nothing either
 
 MIN_LOGIT = -0.3  # a look that is less sure has not seen the blob
-SURE_LOGIT = 2.2  # a look that is less sure does not replace an outline that still matches
-NEW_OUTLINE_LOGIT = 2.0  # at which the network alone is believed about an outline that is unlike the last
+SURE_LOGIT = 2.8  # a look that is less sure does not replace an outline that still matches
+NEW_OUTLINE_LOGIT = 2.8  # at which the network alone is believed about an outline that is unlike the last
 MAX_GROWTH = 1.7  # of an outline's area, or shrinking, for it to be like the last
 MAX_OFFSET = 0.3  # of √area from where it was expected, likewise
 MIN_TOUCHING = 0.15  # of the smaller one's area that two outlines must share to have run together

@@ -24,7 +24,7 @@ PEAK_DEPTH = 1.5  # logits below its peak down to which a candidate reaches
 CLOSE_CELLS = 64  # across a close look, unless the blob is too large for that
 CLOSE_SPAN = 1.9  # times the blob's size, so that the network sees what it is attached to
 MIN_SPAN = 1.35  # the same for a large blob, whose close look is costly
-OUTLINE_LOGIT = 0.0  # of a cell, for it to be within an outline; lenient, since the Gaussian then marks the skin
+OUTLINE_LOGIT = 1.2  # of a cell, for it to be within an outline; a looser one takes in background, and slides off
 MIN_CELLS = 24  # of a blob in a close look; fewer tell nothing
 SUREST = 0.4  # of a blob's patches, whose mean logit is its confidence; those on its edge are always unsure
 

@@ -84,6 +84,24 @@ def test_a_hand_that_vanishes_is_gone_in_that_very_frame(wall):
     assert play.hold(0.5, (100, 90, 22))[-1][0].id != blob.id
 
 
+@pytest.mark.parametrize(("room_moves", "listed"), [(0, True), (3, False)])
+def test_a_doubtful_blob_is_listed_only_if_it_moves_against_the_room(monkeypatch, room_moves, listed):
+    sure = Context.outputs
+
+    def doubtful(context, probabilities):
+        answer = sure(context, probabilities)
+        answer[..., PRESENCE] = answer[..., PRESENCE].clip(0, 128 + 2 * 8)
+        return answer
+
+    monkeypatch.setattr(Context, "outputs", doubtful)
+    play, room = Play(), np.random.default_rng(0).integers(20, 160, (24, 32, 3)).repeat(8, 0).repeat(8, 1)
+    for index in range(30):
+        play.wall = np.roll(room, room_moves * index, axis=1)
+        blobs = play.show((60 + 3 * index, 90, 22))
+    assert bool(blobs) == listed
+    assert bool(play.hold(4, (60 + 3 * index, 90, 22))[-1]) == listed  # and it then may rest
+
+
 def test_what_shows_for_one_frame_is_never_listed():
     play = Play(follow="blob")
     assert not any([play.show((100, 90, 22)), *play.hold(0.5)])
