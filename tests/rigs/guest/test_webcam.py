@@ -15,7 +15,7 @@ from PIL import Image
 
 CAPTURE, OUTPUT = "/dev/video0", "/dev/video1"
 DRIVER = Path("/sys/bus/platform/drivers/vivid")
-QUERY_CONTROL, SET_CONTROL, SET_INPUT, SET_OUTPUT = 0xC0445624, 0xC008561C, 0xC0045626, 0xC004562F
+QUERY_CONTROL, SET_CONTROL, SET_INPUT, SET_OUTPUT = 0xC0445624, 0xC008561C, 0xC0045627, 0xC004562F
 NEXT_CONTROL = 1 << 31
 BARS = [(1, 1, 1), (1, 1, 0), (0, 1, 1), (0, 1, 0), (1, 0, 1), (1, 0, 0), (0, 0, 1), (0, 0, 0)]  # at 75%
 
@@ -107,18 +107,6 @@ def test_a_stalled_webcam_is_reopened_by_the_same_process():
     assert unit("MainPID") == process
 
 
-def test_an_unplugged_webcam_is_waited_for():
-    process = unit("MainPID")
-    (DRIVER / "unbind").write_text("vivid.0")
-    until(lambda: "no webcam found" in unit("StatusText"))
-    reasons_become("no frame")
-    (DRIVER / "bind").write_text("vivid.0")
-    run("udevadm", "settle")
-    control("Horizontal Movement", 6)
-    frames_flow()
-    assert unit("MainPID") == process
-
-
 def test_a_face_before_the_webcam_reaches_mosquitto():
     """vivid passes what is written to its HDMI output on to its HDMI input."""
     run("systemctl", "stop", "skintrack")
@@ -138,8 +126,21 @@ def test_a_face_before_the_webcam_reaches_mosquitto():
                 if done.is_set():
                     return
 
-    threading.Thread(target=show, daemon=True).start()
+    (shower := threading.Thread(target=show, daemon=True)).start()
     time.sleep(0.2)
     run("systemctl", "start", "skintrack")
     pi.sample_on_the_face()
     done.set()
+    shower.join()
+
+
+def test_an_unplugged_webcam_is_waited_for():
+    process = unit("MainPID")
+    (DRIVER / "unbind").write_text("vivid.0")
+    until(lambda: "no webcam found" in unit("StatusText"))
+    reasons_become("no frame")
+    (DRIVER / "bind").write_text("vivid.0")
+    run("udevadm", "settle")
+    control("Horizontal Movement", 6)
+    frames_flow()
+    assert unit("MainPID") == process
