@@ -57,7 +57,7 @@ class Context:
         """Each patch's rule, and the logit of its being a person's skin."""
         probabilities = ProbabilityMap(grid, self.table.levels)
         outputs = self.outputs(probabilities)
-        presence = np.subtract(outputs[..., PRESENCE], 128, dtype=np.float32) / np.float32(OUTPUT_UNIT)
+        presence = np.divide(outputs[..., PRESENCE] - 128.0, OUTPUT_UNIT, dtype=np.float32)
         if probabilities.levels.max() < self.table.floor:  # no skin, whatever the shapes may suggest
             presence.fill(-np.inf)
         return make_rules(grid, outputs), presence
