@@ -9,7 +9,6 @@ import time
 import cv2
 
 import edge
-from edge.settings.steering import SteeringSettings
 
 REACH = {"left": 20, "right": 20, "up": 12, "down": 12}  # degrees of turn and nod that give a full deflection
 
@@ -26,7 +25,7 @@ def main(source: str = "0") -> None:
         face = sample.face
         if not steering and face and face.yaw is not None and face.pitch is not None:  # the first pose is neutral
             calibration = edge.Calibration.by_turn(face.yaw, face.pitch, **REACH)
-            steering = edge.Steering(calibration, SteeringSettings(arm="auto"))
+            steering = edge.Steering(calibration, edge.SteeringSettings(arm="auto"))
         if steering:
             sample = steering.update(sample)
         print(f"{sample.mode} {sample.steer.x:+.2f} {sample.steer.y:+.2f}", flush=True)

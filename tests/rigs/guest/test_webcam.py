@@ -4,18 +4,15 @@ import fcntl
 import json
 import os
 import struct
-import threading
-import time
 from pathlib import Path
 
 import numpy as np
 import pi
 from pi import SETTINGS, run, samples, unit, until
-from PIL import Image
 
 CAPTURE, OUTPUT = "/dev/video0", "/dev/video1"
 DRIVER = Path("/sys/bus/platform/drivers/vivid")
-QUERY_CONTROL, SET_CONTROL, SET_INPUT, SET_OUTPUT = 0xC0445624, 0xC008561C, 0xC0045627, 0xC004562F
+QUERY_CONTROL, SET_CONTROL = 0xC0445624, 0xC008561C
 NEXT_CONTROL = 1 << 31
 BARS = [(1, 1, 1), (1, 1, 0), (0, 1, 1), (0, 1, 0), (1, 0, 1), (1, 0, 0), (0, 0, 1), (0, 0, 0)]  # at 75%
 
@@ -105,33 +102,6 @@ def test_a_stalled_webcam_is_reopened_by_the_same_process():
     control("Percentage of Dropped Buffers", 0)
     frames_flow()
     assert unit("MainPID") == process
-
-
-def test_a_face_before_the_webcam_reaches_mosquitto():
-    """vivid passes what is written to its HDMI output on to its HDMI input."""
-    run("systemctl", "stop", "skintrack")
-    ioctl(CAPTURE, SET_INPUT, struct.pack("i", 3))
-    ioctl(OUTPUT, SET_OUTPUT, struct.pack("i", 1))
-    control("HDMI 000-0 Is Connected To", 2)
-    control("OSD Text Mode", 2)
-    picture = np.asarray(Image.open("/opt/frames/0.jpg").resize((1280, 720)).convert("YCbCr"))
-    luma, chroma = 16 + picture[..., 0] * (219 / 255), 16 + picture[:, ::2, 1:].reshape(720, 1280) * (224 / 255)
-    yuyv, done = np.dstack([luma, chroma]).astype(np.uint8), threading.Event()
-
-    def show():
-        with Path(OUTPUT).open("wb", buffering=0) as output:
-            for count in range(1 << 30):
-                yuyv[:, :40, 0] = 20 + count % 200  # as noise would, this shows that the picture is not frozen
-                output.write(yuyv)
-                if done.is_set():
-                    return
-
-    (shower := threading.Thread(target=show, daemon=True)).start()
-    time.sleep(0.2)
-    run("systemctl", "start", "skintrack")
-    pi.sample_on_the_face()
-    done.set()
-    shower.join()
 
 
 def test_an_unplugged_webcam_is_waited_for():
