@@ -113,7 +113,7 @@ def kernel_results():
             (template := Template()).cut(frame, [pose])
             yield "align", template.find(frame, pose.centre + 0.7, pose.across)
             yield "rules", shrink(grid, 23, 17).rgb
-            yield "rules", apply_rules(frames[1], (data[: 48 * step].reshape(3, -1, 4) - np.int32(128)) * 8192)
+            yield "rules", apply_rules(frames[1], (data[: 48 * step].reshape(3, -1, 4).astype(np.int32) - 128) * 8192)
             yield from window_results(frame, step, data)
             probabilities = ProbabilityMap(grid, table)
             yield "probability", probabilities.look_up()
