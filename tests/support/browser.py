@@ -57,12 +57,14 @@ class Tab:
             const node = ({_BUTTON})(name);
             node?.scrollIntoView({{ block: "nearest" }});
             window.taken = false;
-            window.noteTap ??= (event) => (window.taken ||= event.target.ariaDisabled !== "true");
+            window.aim = node;
+            window.noteTap ??= ({{ target }}) =>
+                (window.taken ||= target.ariaDisabled !== "true" && (!aim?.isConnected || aim.contains(target)));
             document.addEventListener("click", window.noteTap, true);
             const box = node?.getBoundingClientRect();
             return box && [Math.round(box.x + box.width / 2), Math.round(box.y + box.height / 2)];
         }}"""
-        for _ in range(5):  # a button may go to rest just before the finger lands
+        for _ in range(5):  # a button may go to rest, or move, just before the finger lands
             self.click(*self.wait(place, name), twice)
             if self.run("() => window.taken"):
                 return
