@@ -7,7 +7,7 @@ from edge.kernels.crops import FaceBox
 from edge.kernels.grid import Grid
 from edge.sample import Reason
 from edge.tracking.face_track import CLEAR, FaceTrack
-from edge.tracking.light import light_fault
+from edge.tracking.light import exposure_fault
 
 EDGE = 0.55  # face widths from the frame's edge, within which a face that is lost has left
 LEAVING_SPEED = 2.5  # face widths a second
@@ -23,7 +23,7 @@ BESIDE = (-1.4, -0.7, -0.9, 0.3), (0.9, -0.7, 1.4, 0.3)
 def picture_fault(grid: Grid) -> Reason | None:
     """What keeps any face from being seen. Grey does not, and a lens that is covered shows no edges."""
     rgb = grid.rgb[:, ::2, ::2]
-    if (fault := light_fault(rgb)) and fault != "no colour":
+    if fault := exposure_fault(rgb):
         return fault
     green = rgb[1].astype(np.int16)
     steps = np.abs(green[1:, 1:] - green[:-1, :-1])
@@ -48,8 +48,8 @@ def loss_reason(grid: Grid, before: Pixels, user: FaceTrack) -> Reason:
     changed = np.abs(np.subtract(grid.rgb, before, dtype=np.int16)).max(axis=0, keepdims=True) > CHANGED
     face = _part(grid, grid.rgb, box, FACE)
     if min(_share(_part(grid, changed, box, side)) for side in BESIDE) > 0.5:
-        fault = light_fault(face)
-        return fault if fault and fault != "no colour" and _share(changed) > 0.9 else "covered"
+        fault = exposure_fault(face)
+        return fault if fault and _share(changed) > 0.9 else "covered"
     # The chest has gone too and the room is as it was, unless what is in the face's place is a plain sheet.
     plain = face.size and np.ptp(face[1]) < 2 * CHANGED and not _continues(grid, face, box)
     return "no face" if _share(_part(grid, changed, box, CHEST)) > 0.6 and not plain else "covered"

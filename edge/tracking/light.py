@@ -10,14 +10,17 @@ BLOWN = 250  # level in all three channels at which a cell is burnt out
 GREY = 4  # the most by which R, G and B differ in a cell that has no colour
 
 
-def light_fault(rgb: Pixels) -> Reason | None:
-    """What is wrong with these cells (3, rows, columns), if anything."""
-    brightest, dimmest = rgb.max(axis=0), rgb.min(axis=0)
-    cells = brightest.size
-    if np.count_nonzero(brightest >= DARK) * 10 < cells:
+def exposure_fault(rgb: Pixels) -> Reason | None:
+    """Whether these cells (3, rows, columns) are nearly black or burnt out."""
+    cells = rgb[0].size
+    if np.count_nonzero(rgb.max(axis=0) >= DARK) * 10 < cells:
         return "too dark"
-    if np.count_nonzero(dimmest >= BLOWN) * 10 > cells * 6:
+    if np.count_nonzero(rgb.min(axis=0) >= BLOWN) * 10 > cells * 6:
         return "overexposed"
-    if np.count_nonzero(brightest - dimmest > GREY) * 100 < cells:
-        return "no colour"
     return None
+
+
+def light_fault(rgb: Pixels) -> Reason | None:
+    """What keeps these cells from showing skin colour, if anything."""
+    grey = np.count_nonzero(np.ptp(rgb, axis=0) > GREY) * 100 < rgb[0].size
+    return exposure_fault(rgb) or ("no colour" if grey else None)

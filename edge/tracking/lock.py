@@ -192,8 +192,8 @@ class FaceLock:
         grid = self._grid
         grid.read(frame)
         unfit, self.upright_turn = self._search.unfit_face(time) or (None, 0)
-        lost = loss_reason(grid, self.user.picture, self.user.face) if self.user else "no face"
-        self.reason = unfit or picture_fault(grid) or lost
+        fault, user = unfit or picture_fault(grid), self.user
+        self.reason = fault or (loss_reason(grid, user.picture, user.face) if user else "no face")
 
     def _seat_box(self) -> list[FaceBox]:
         return [self._seat.box] if self._seat else []
