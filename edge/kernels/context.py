@@ -10,19 +10,39 @@ from edge.kernels.library import address, kernel
 from edge.kernels.probability import ProbabilityMap
 from edge.kernels.sizes import PATCH, PATCH_OUTPUTS
 
+INPUT_CHANNELS = 16  # four bytes for each of 2×2 cells
+
 _network_input = kernel("context", "network_input", 5)
 _make_rules = kernel("context", "make_rules", 5)
 
 
+class NetworkInput:
+    """The network's input for one grid.
+
+    `planes` is (rows/2, columns/2, INPUT_CHANNELS): for each of 2×2 cells, two bytes of hue, one of brightness, and
+    its probability.
+    """
+
+    def __init__(self, probabilities: ProbabilityMap) -> None:
+        self._probabilities, grid = probabilities, probabilities.grid
+        rows, columns = _patches(grid)
+        self._planes = np.zeros((2 * rows, 2 * columns, INPUT_CHANNELS), np.uint8)
+        target = address(self._planes, np.uint8, self._planes.shape)
+        self._arguments = grid.rgb_address, probabilities.levels_address, grid.columns, grid.rows, target
+
+    @property
+    def planes(self) -> Pixels:
+        return self._planes
+
+    def fill(self) -> Pixels:
+        """Look up the probabilities of what the grid now holds, and fill and return `planes`."""
+        self._probabilities.look_up()
+        _network_input(*self._arguments)
+        return self._planes
+
+
 def network_input(probabilities: ProbabilityMap) -> Pixels:
-    """(rows/2, columns/2, 16): for each of 2×2 cells, two bytes of hue, one of brightness, and its probability."""
-    grid = probabilities.grid
-    rows, columns = _patches(grid)
-    planes = np.empty((2 * rows, 2 * columns, 16), np.uint8)
-    probabilities.look_up()
-    target = address(planes, np.uint8, planes.shape)
-    _network_input(grid.rgb_address, probabilities.levels_address, grid.columns, grid.rows, target)
-    return planes
+    return NetworkInput(probabilities).fill()
 
 
 def make_rules(grid: Grid, outputs: Pixels) -> NDArray[np.int32]:

@@ -12,7 +12,7 @@ import torch
 from torch.nn import functional
 
 from edge.frame import Frame, Pixels
-from edge.kernels.context import network_input
+from edge.kernels.context import NetworkInput
 from edge.kernels.grid import Grid
 from edge.kernels.probability import ProbabilityMap
 from edge.kernels.sizes import DIM, PATCH, PRESENCE, SCORE
@@ -126,7 +126,7 @@ class Batches:
         for rgb, *_ in views:
             gains = np.exp(self._random.normal(0, 0.025, 3) + self._random.normal(-0.03, 0.1))
             grid = Grid.of(Frame.from_rgb(cv2.transform(cv2.flip(rgb, 1) if mirrored else rgb, np.diag(gains))))
-            planes.append(network_input(ProbabilityMap(grid, self._table.levels)))
+            planes.append(NetworkInput(ProbabilityMap(grid, self._table.levels)).fill())
             colours.append(grid.rgb)
         labels = np.stack([cv2.flip(labels, 1) if mirrored else labels for _, labels, _ in views])[:, None]
         full = np.array([view.fully_labelled for view in views])

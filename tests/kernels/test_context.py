@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from edge.errors import InputError
 from edge.frame import Frame
-from edge.kernels.context import make_rules, network_input
+from edge.kernels.context import NetworkInput, make_rules
 from edge.kernels.probability import ProbabilityMap
 from edge.kernels.rules import apply_rules
 from tests.support.arrays import grid_of, noise, rngs
@@ -24,7 +24,7 @@ def test_the_input_is_two_hues_brightness_and_probability_for_each_of_four_cells
     hues = contrast(red, green, 280), contrast(green, blue, 220)
     cells = np.dstack([*hues, contrast(green, green.mean() // 1, 127), TABLE[tuple((rgb >> 2).transpose(2, 0, 1))]])
     expected = cells.reshape(2 * rows, 2, 2 * columns, 2, 4).transpose(0, 2, 1, 3, 4).reshape(2 * rows, -1, 16)
-    assert np.abs(network_input(ProbabilityMap(grid_of(rgb), TABLE.tobytes())) - expected).max() < 0.501
+    assert np.abs(NetworkInput(ProbabilityMap(grid_of(rgb), TABLE.tobytes())).fill() - expected).max() < 0.501
 
 
 @given(rngs, st.integers(1, 5), st.integers(1, 5))
@@ -45,6 +45,6 @@ def test_the_steepest_rule_does_not_overflow(slope):
 
 def test_other_shapes_are_refused():
     with pytest.raises(InputError, match="patches"):
-        network_input(ProbabilityMap(grid_of(np.zeros((4, 6, 3), np.uint8)), TABLE.tobytes()))
+        NetworkInput(ProbabilityMap(grid_of(np.zeros((4, 6, 3), np.uint8)), TABLE.tobytes()))
     with pytest.raises(InputError):
         make_rules(grid_of(np.zeros((4, 8, 3), np.uint8)), np.zeros((1, 1, 8), np.uint8))
