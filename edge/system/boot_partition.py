@@ -6,7 +6,6 @@ This runs as root, apart from the daemon. It writes a file only when its text ch
 import logging
 import os
 import re
-import socket
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +19,7 @@ from edge.settings.paths import PI_SETTINGS, PI_STATE
 from edge.settings.printout import render
 from edge.settings.web import WebSettings
 from edge.system import boot_config
+from edge.web.address import is_loopback, resolve, url_of
 from edge.web.certificate import fingerprint
 from edge.web.password import password
 
@@ -91,19 +91,17 @@ class BootPartition:
             self.reboot_flag.touch()
 
     def _describe_page(self, web: WebSettings) -> None:
-        host, _, port = web.listen.rpartition(":")
-        if not web.listen or host in ("127.0.0.1", "localhost", "[::1]"):
+        if not web.listen or is_loopback(address := resolve(web.listen)[1]):
             _write(self.page, None)
             return
         with _as_owner_of(self._state):
             secret, certificate = password(web, self._state), fingerprint(self._state)
-        host = f"{socket.gethostname()}.local" if host in ("0.0.0.0", "[::]") else host
         # On FAT the mount's options decide a file's mode, so only a file that is there can tell who may read it.
         if not self.page.exists():
             _write(self.page, "", 0o600)
         note = (
             "skintrack's set-up page\n\n"
-            f"Address:  https://{host}:{port}\n"
+            f"Address:  {url_of(address)}\n"
             f"Password: {WITHHELD if self.page.stat().st_mode & stat.S_IROTH else secret}\n\n"
             "The browser warns that it does not know the certificate. Go on if it shows this fingerprint.\n"
             f"Certificate (SHA-256): {certificate}\n"

@@ -46,7 +46,7 @@ class Tokens(Generic[T]):
 
 
 class AccessControl:
-    """It reads no clock.
+    """Checks host names, origins and passwords, and slows a guesser down. It reads no clock.
 
     Parameters:
         password: None to let in everyone who can reach the port.

@@ -7,13 +7,13 @@ has noted stays true.
 import fcntl
 import hashlib
 import os
-import socket
 import ssl
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from edge.errors import UnavailableError
 from edge.files import replace_file
+from edge.web.address import machine_name
 
 FILE = "page-certificate.pem"  # the key, and then the certificate
 VALID_DAYS = 820  # Apple's systems refuse a server's certificate that lasts over 825
@@ -55,7 +55,7 @@ def _make() -> bytes:
 
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "skintrack")])
-    machine, start = socket.gethostname().partition(".")[0], datetime.now(UTC) - timedelta(days=1)
+    machine, start = machine_name(), datetime.now(UTC) - timedelta(days=1)
     hosts = [x509.DNSName(host) for host in (f"{machine}.local", machine, "localhost") if host.isascii()]
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number())

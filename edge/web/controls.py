@@ -27,16 +27,18 @@ class BusyError(Exception):
 
 
 class Controls:
+    """Passes the page's requests to the loop, or refuses them by the mode."""
+
     def __init__(self, handle: DaemonHandle) -> None:
         self._handle = handle
-        self._turn = asyncio.Lock()  # so that each request is judged after the last has shown in the status
+        self._one_at_a_time = asyncio.Lock()  # so that a request is judged after the last has shown in the status
 
     async def command(self, command: Command, confirmed: bool) -> None:
         """Return once the loop has obeyed. To begin what is under way does nothing."""
         if command == "disarm":  # it waits for nothing
             await self._send(command)
             return
-        async with self._turn:
+        async with self._one_at_a_time:
             status = self._handle.status()
             if _is_under_way(command, status):
                 return
@@ -49,7 +51,7 @@ class Controls:
 
     async def change(self, change: Change, confirmed: bool) -> None:
         """Return once it is stored."""
-        async with self._turn:
+        async with self._one_at_a_time:
             status = self.require_disarmed()
             if isinstance(change, Turn) and change.rotation != status.rotation and not confirmed:
                 if _is_under_way("record", status):

@@ -49,6 +49,8 @@ class PageUpdate(Struct):
 
 
 class Feed:
+    """Makes the updates, on a worker thread."""
+
     def __init__(self, handle: DaemonHandle) -> None:
         self._handle = handle
         self._making: asyncio.Future[bytes] | None = None

@@ -6,6 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from edge.errors import SettingsError
+from edge.files import replace_file
+from edge.settings.paths import typed_path
 from edge.settings.web import WebSettings
 
 MIN_LENGTH = 8  # characters; fewer can be guessed
@@ -14,19 +16,17 @@ _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike
 
 
 def password_path(settings: WebSettings, folder: Path) -> Path:
-    return Path(settings.password_file).expanduser() if settings.password_file else folder / "page-password.txt"
+    return typed_path(settings.password_file or folder / "page-password.txt")
 
 
 def password(settings: WebSettings, folder: Path) -> str:
-    """Read the password, after making one if the file is missing or was left empty by a power cut."""
+    """Read the password, after making one if the file is missing or empty."""
     path = password_path(settings, folder)
     try:
         if not path.exists() or not path.stat().st_size:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with open(path, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                print("-".join("".join(secrets.choice(_LETTERS) for _ in range(4)) for _ in range(3)), file=file)
-                file.flush()
-                os.fsync(file.fileno())
+            groups = ("".join(secrets.choice(_LETTERS) for _ in range(4)) for _ in range(3))
+            replace_file(path, f"{'-'.join(groups)}\n".encode(), 0o600)
         if (status := path.stat()).st_uid == os.geteuid() and status.st_mode & 0o077:  # as an editor may leave it
             with suppress(OSError):  # some file systems have no permissions
                 path.chmod(status.st_mode & 0o700)

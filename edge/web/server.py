@@ -1,7 +1,6 @@
 """Opens the page's port. The server behind it is loaded when the first visitor knocks, so that it costs the daemon
 neither start-up time nor memory until then."""
 
-import ipaddress
 import logging
 import select
 import socket
@@ -11,6 +10,7 @@ from pathlib import Path
 from edge.daemon.handle import DaemonHandle
 from edge.errors import UnavailableError
 from edge.settings.web import WebSettings, split_address
+from edge.web.address import is_loopback, machine_name, resolve, url_of
 from edge.web.password import password, password_path
 
 log = logging.getLogger(__name__)
@@ -24,15 +24,14 @@ class Page:
     """
 
     def __init__(self, settings: WebSettings, handle: DaemonHandle, folder: Path) -> None:
-        host, port = split_address(settings.listen)
+        host, _ = split_address(settings.listen)
+        family, address = resolve(settings.listen)
         try:
-            family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
             self._listener = socket.create_server(address, family=family, dualstack_ipv6=host == "::")
-        except (OSError, UnicodeError) as error:
+        except OSError as error:
             raise UnavailableError(f"cannot serve the page at {settings.listen}: {error}") from None
-        bound, port = self._listener.getsockname()[:2]
-        # On loopback nothing crosses a network, unless through a proxy or tunnel, which brings its own encryption.
-        self._certificate_folder = None if ipaddress.ip_address(bound).is_loopback else folder
+        self.url = url_of(self._listener.getsockname())
+        self._certificate_folder = None if is_loopback(address) else folder
         # A name of its own means that a proxy or tunnel brings visitors from elsewhere, even to loopback.
         guarded = self._certificate_folder or settings.names or settings.password_file
         try:
@@ -40,12 +39,8 @@ class Page:
         except BaseException:
             self._listener.close()
             raise
-        machine = socket.gethostname().partition(".")[0]
+        machine = machine_name()
         names = (machine, f"{machine}.local", socket.gethostname(), host, *settings.names) if guarded else ()
-        if ipaddress.ip_address(bound).is_unspecified:
-            bound = f"{machine}.local"
-        scheme = "https" if self._certificate_folder else "http"
-        self.url = f"{scheme}://[{bound}]:{port}/" if ":" in bound else f"{scheme}://{bound}:{port}/"
         #: The file that holds the password; None if the page asks for none.
         self.password_file = password_path(settings, folder) if guarded else None
         self._closed, self._closer = socket.socketpair()

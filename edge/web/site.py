@@ -50,7 +50,7 @@ class _Named(Struct):
 
 
 class Site:
-    """Makes `application`.
+    """The routes and the guard before them, as the aiohttp `application`.
 
     Parameters:
         tls_only: whether to redirect whatever comes in the clear.

@@ -109,12 +109,26 @@ def test_the_pages_note_follows_the_settings(card, tmp_path):
     card.update(None)
     secret = (tmp_path / "var/lib/skintrack/page-password.txt").read_text()
     note = card.page.read_text()
-    assert "Address:  https://" in note and f".local:8080\nPassword: {secret}" in note
+    assert "Address:  https://" in note and f".local:8080/\nPassword: {secret}" in note
     assert note.endswith(f"(SHA-256): {fingerprint(tmp_path / 'var/lib/skintrack')}\n")
     assert card.page.stat().st_mode & 0o077 == 0
-    card.settings.write_text('[web]\nlisten = "127.0.0.1:8080"\n')
+
+
+@pytest.mark.parametrize(
+    ("listen", "address"),
+    [
+        (" HTTP://0.0.0.0:81/", "https://chair.local:81/"),
+        ("[::]:81", "https://chair.local:81/"),
+        ("192.0.2.1:81", "https://192.0.2.1:81/"),
+        *((listen, None) for listen in ("", "8080", ":8080", "127.0.0.1:8080", "LocalHost:8080", "[::1]:8080")),
+    ],
+)
+def test_the_note_has_the_address_that_is_served_and_there_is_none_for_loopback(card, monkeypatch, listen, address):
+    monkeypatch.setattr("socket.gethostname", lambda: "chair.home.arpa")
+    card.page.write_text("an older note")
+    card.settings.write_text(f'[web]\nlisten = "{listen}"\n')
     card.update(None)
-    assert not card.page.exists()
+    assert f"Address:  {address}\n" in card.page.read_text() if address else not card.page.exists()
 
 
 def test_the_card_is_mounted_for_the_services_group_alone(card, tmp_path):

@@ -19,7 +19,7 @@ def test_a_file_that_an_editor_left_open_to_others_is_closed(tmp_path):
     assert path.stat().st_mode & 0o777 == 0o600
 
 
-def test_a_file_emptied_by_a_power_cut_is_filled_again(tmp_path):
+def test_an_empty_file_is_filled(tmp_path):
     (tmp_path / "page-password.txt").touch()
     assert len(password(WebSettings(), tmp_path)) == 14
 
