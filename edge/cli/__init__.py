@@ -11,17 +11,8 @@ import click
 from edge.errors import SkintrackError
 
 
-class Commands(click.Group):
-    """Imports only the subcommand that runs, and ends expected faults with one line and a fitting status."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_"))
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        command: click.Command = import_module(f"edge.cli.{cmd_name}").command
-        return command
+class Command(click.Command):
+    """Ends expected faults with one line and a fitting status."""
 
     def invoke(self, ctx: click.Context) -> None:
         # Nothing here multiplies large matrices, and OpenBLAS's idle threads cost memory and start-up time.
@@ -37,6 +28,19 @@ class Commands(click.Group):
             _fail(ctx, str(error), error.exit_status)
         except OSError as error:
             _fail(ctx, f"{error.filename}: {error.strerror}" if error.filename else str(error), os.EX_IOERR)
+
+
+class Commands(Command, click.Group):
+    """Imports only the subcommand that runs."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = import_module(f"edge.cli.{cmd_name}").command
+        return command
 
 
 def _fail(ctx: click.Context, message: str, status: int) -> None:

@@ -1,21 +1,21 @@
-"""Judges the tracker's blobs on clips made from held-out hands, faces and rooms. Their limits were chosen on these.
+"""Judges the tracker's blobs on clips made from held-out hands, faces and rooms. Their limits were chosen on these."""
 
-python -m models.train.hand_clips DATA [--models DIR] [--clips N] [--fps N]
-"""
-
-import argparse
 import cmath
 import math
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+import click
 import cv2
 import numpy as np
 
-from edge.frame import Frame, Pixels
+from edge.cli import Command
+from edge.errors import InputError
+from edge.frame import Frame
 from edge.settings.tracking import TrackingSettings
 from edge.tracking.tracker import Tracker
+from models.train.face.actors import paste
 from models.train.labelling import SKIN
 from models.train.photos import Photo, Photos, read_photos
 
@@ -44,11 +44,9 @@ def clip(photos: Photos, kind: str, seed: int, fps: int) -> Iterator[tuple[Frame
     rgba, (rows, columns) = photo.colours[0].copy(), np.nonzero(photo.labels == SKIN)
     if kind == "dark hand":
         rgba[..., :3] = rgba[..., :3] * DARKER
-    size, tilt, phases = (
-        random.uniform(60, 150),
-        random.normal(0, 0.2 if kind == "face" else 0.8),
-        random.uniform(0, 7, 3),
-    )
+    size = random.uniform(60, 150)
+    tilt = random.normal(0, 0.2 if kind == "face" else 0.8)
+    phases = random.uniform(0, 7, 3)
     scale, own_centre = size / math.sqrt(len(rows)), complex(columns.mean(), rows.mean())
     noise = random.integers(0, 5, (HEIGHT + 16, WIDTH, 3), np.uint8)
     for index in range(round(SECONDS * fps)):
@@ -57,25 +55,14 @@ def clip(photos: Photos, kind: str, seed: int, fps: int) -> Iterator[tuple[Frame
         centre = complex(320 + 190 * math.sin(1.6 * time + phases[0]), 230 + 110 * math.sin(2.1 * time + phases[1]))
         centre += 500j * away
         turn = scale * cmath.exp(1j * (tilt + 0.3 * math.sin(2 * time + phases[2])))
-        shift, left = centre - turn * own_centre, round(2 * WIDTH * time / SECONDS)
+        left = round(2 * WIDTH * time / SECONDS)
         picture = cv2.add(rooms[:, left : left + WIDTH], noise[random.integers(16) :][:HEIGHT])
         if kind != "empty":
-            matrix = np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
-            picture = _paste(picture, rgba, matrix)
+            paste(picture, rgba, own_centre, centre, turn)
         due = ENTERS_S + CROSSING_S / 2 + GRACE_S < time < LEAVES_S - CROSSING_S
         state = "gone" if kind == "empty" or centre.imag > HEIGHT + 0.5 * size else "due" if due else "near"
         planes = cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420)
         yield Frame.from_yuv420(planes, WIDTH, HEIGHT, full_range=False), time, (centre, size, state)
-
-
-def _paste(picture: Pixels, rgba: Pixels, matrix: np.typing.NDArray[np.float64]) -> Pixels:
-    layer = cv2.warpAffine(rgba, matrix, (WIDTH, HEIGHT))
-    left, top, width, height = cv2.boundingRect(cv2.extractChannel(layer, 3))
-    if width:
-        part = np.s_[top : top + height, left : left + width]
-        opacity = layer[part][..., 3] / np.float32(255)
-        picture[part] = cv2.blendLinear(layer[part][..., :3].copy(), picture[part].copy(), opacity, 1 - opacity)
-    return picture
 
 
 def judge(frames: Iterator[tuple[Frame, float, Truth]], models: str, tally: dict[str, list[bool]]) -> None:
@@ -92,19 +79,21 @@ def judge(frames: Iterator[tuple[Frame, float, Truth]], models: str, tally: dict
             tally["held"].append(held)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--models", default="", metavar="DIR", help="retrained models")
-    parser.add_argument("--clips", type=int, default=40, help="of each kind")
-    parser.add_argument("--fps", type=int, default=30)
-    args = parser.parse_args()
-    photos = read_photos(args.data)[1]
+@click.command(cls=Command, help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--models", default="", metavar="DIR", help="Retrained models.")
+@click.option("--clips", type=click.IntRange(1), default=40, show_default=True, help="Of each kind.")
+@click.option("--fps", type=click.IntRange(3), default=30, show_default=True)
+def main(data: Path, models: str, clips: int, fps: int) -> None:
+    photos = read_photos(data)[1]
+    if lacking := [kind for kind in ("skinless", "faces", "plain_hands", "boxed_hands") if not getattr(photos, kind)]:
+        raise InputError(f"{data} has too few pictures of these kinds to hold any out: {', '.join(lacking)}")
     for kind in KINDS:
         tally: dict[str, list[bool]] = defaultdict(list)
-        for seed in range(args.clips):
-            judge(clip(photos, kind, seed, args.fps), args.models, tally)
-        print(f"{kind}:", ", ".join(f"{name} {100 * np.mean(frames):.2f}%" for name, frames in tally.items()))
+        for seed in range(clips):
+            judge(clip(photos, kind, seed, fps), models, tally)
+        shares = (f"{name} {100 * np.mean(frames):.2f}%" for name, frames in tally.items())
+        click.echo(f"{kind}: {', '.join(shares)}")
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
 """Reads the labelled photos that the skin models learn from."""
 
-import csv
 import math
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import cv2
 import numpy as np
@@ -12,12 +11,14 @@ from numpy.typing import NDArray
 from edge.errors import InputError
 from edge.frame import Pixels
 from edge.imaging.pictures import pictures_in, read_picture
+from models.train.label_file import LabelFile
 from models.train.labelling import SKIN, complete_portrait, label_boxed_hand, label_face, label_plain_hand
 
 LONGEST_SIDE = 900  # pixels; more would only cost memory
 MIN_SIDE = 64  # pixels that must be left when margins are cut off
 MIN_LABELLED = 10  # pictures, so that a pair can be held out
 MAX_FACES = 7000  # of one set, evenly chosen; training has no time to see more
+_FACE_COLUMNS = ("right_eye_x", "right_eye_y", "left_eye_x", "left_eye_y")
 
 
 @dataclass(frozen=True)
@@ -112,33 +113,33 @@ def _read_skinless(path: Path) -> Photo:
 
 def _read_listed(folder: Path, table: Path) -> list[Photo]:
     """A set of faces with their eyes, or of hands: those with a box are in a room, and the rest before a plain wall."""
-    with table.open(encoding="utf-8-sig", newline="") as file:
-        reader = csv.DictReader(file)
-        faces, rows = "left_eye_x" in (reader.fieldnames or ()), list(reader)
-    paths, photos = pictures_in(folder), []
-    try:
-        listed = {Path(row["image"]).name: row for row in rows if row["x"]}
-        if faces:
-            paths = [path for path in paths if path.name in listed][:: math.ceil(len(listed) / MAX_FACES) or 1]
-        for path in paths:
-            rgb, row = read_picture(path, allow_grey=True), listed.get(path.name)
-            if row is None:
-                kind, labelled = "plain_hands", label_plain_hand(rgb)
-            elif faces:
-                eyes = _point(row, "right_eye_"), _point(row, "left_eye_")
-                kind, labelled = "faces", label_face(rgb, _point(row), float(row["width"]), eyes)
-            else:
-                size = complex(float(row["width"]), float(row["height"]))
-                kind, labelled = "boxed_hands", label_boxed_hand(rgb, _point(row), size)
-            if labelled and (labelled[0] == SKIN).any():
-                photos.append(_photo(path, kind, rgb, *labelled))
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{table} lacks a column or a number ({error}): see docs/training.md") from error
+    file, paths = LabelFile(table), {path.name: path for path in pictures_in(folder)}
+    faces, listed = bool({*_FACE_COLUMNS} & {*file.columns}), {}
+    for row in file.rows("image", "x", "y", "width", *(_FACE_COLUMNS if faces else ["height"])):
+        if (name := PureWindowsPath(row["image"]).name) not in paths:  # which takes either kind of slash
+            raise InputError(f"{row.place}: there is no picture {name!r} in {folder}")
+        if row["x"]:
+            listed[name] = row
+    names, photos = list(paths), []
+    if faces:
+        names = [name for name in names if name in listed][:: math.ceil(len(listed) / MAX_FACES) or 1]
+    for name in names:
+        rgb = read_picture(paths[name], allow_grey=True)
+        if name not in listed:
+            kind, labelled = "plain_hands", label_plain_hand(rgb)
+        elif faces:
+            row = listed[name]
+            eyes = row.point("right_eye_"), row.point("left_eye_")
+            if eyes[0] == eyes[1]:
+                raise InputError(f"{row.place}: both eyes are in one place")
+            kind, labelled = "faces", label_face(rgb, row.point(), row.number("width"), eyes)
+        else:
+            row = listed[name]
+            size = complex(row.number("width"), row.number("height"))
+            kind, labelled = "boxed_hands", label_boxed_hand(rgb, row.point(), size)
+        if labelled and (labelled[0] == SKIN).any():
+            photos.append(_photo(paths[name], kind, rgb, *labelled))
     return photos
-
-
-def _point(row: dict[str, str], prefix: str = "") -> complex:
-    return complex(float(row[f"{prefix}x"]), float(row[f"{prefix}y"]))
 
 
 def _photo(path: Path, kind: str, rgb: Pixels, labels: Pixels, opacity: Pixels | None = None) -> Photo:

@@ -23,7 +23,7 @@ from models.train.table import f1_by_threshold
 from models.train.views import Views
 
 AS_GOOD = 0.002  # a valley whose F1 is this near to the best one's is an optimum too
-# One valley in nine is an optimum and its neighbours look alike, so at 0.5 nearly every picture would fall back to τ0.
+# One valley in ten is an optimum and its neighbours look alike, so at 0.5 nearly every picture would fall back to τ0.
 ACCEPT_FROM = 0.25
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from edge.errors import InputError
-from models.train.face.corpus import list_photos, true_yaw
+from models.train.face.corpus import check, list_photos, list_pictures, true_yaw
 from models.train.face.examples import FINDER, READER, boxes_beyond, boxes_in_reach, corrected
 from models.train.face.props import MIDDLE, SIDE, cloth_mask, ventilator_mask
 from models.train.face.stock import load_stock
@@ -58,8 +58,8 @@ def test_a_table_saved_by_a_spreadsheet_reads_the_same(corpus, table):
     ("old", "new", "message"),
     [
         ("nose_x", "snout", "lacks the comma-separated columns nose_x"),
-        (",60,", ",wide,", "needs numbers"),
-        (",60,", ",0,", "width above 0"),
+        (",60,", ",wide,", "faces.csv, line 2: width must be a number above 0, not 'wide'"),
+        (",60,", ",0,", "width must be a number above 0"),
         (",60,", ",", "does not have 10 columns"),
         ("101_", "999_", "nor of someone in people.csv"),
         ("0002", "0007", "0007.png"),
@@ -69,6 +69,21 @@ def test_a_faulty_table_is_refused_by_name(corpus, table, rng, old, new, message
     table.write_text(table.read_text().replace(old, new))
     with pytest.raises(InputError, match=message):
         load_stock(corpus, False, rng, 1)
+
+
+def test_a_missing_picture_is_refused_before_any_training(corpus, table):
+    check(corpus)
+    table.write_text(table.read_text().replace("0001", "0007"))
+    with pytest.raises(InputError, match=r"0007\.png is listed but missing"):
+        check(corpus)
+
+
+def test_what_a_file_manager_leaves_in_a_folder_is_no_picture(corpus):
+    expected = list_pictures(corpus, "rooms/*", held_out=False)
+    for name in ".DS_Store", "._0.png", "Thumbs.db":
+        (corpus / "rooms" / name).touch()
+    assert list_pictures(corpus, "rooms/*", held_out=False) == expected
+    assert len(expected) == 4
 
 
 def test_a_missing_table_is_refused_by_name(tmp_path):

@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from PIL import Image
 
 from edge.errors import InputError
+from models.train import hand_clips
 from models.train.__main__ import main
 from models.train.labelling import OTHER, SKIN, UNKNOWN, complete_portrait
 from models.train.pasting import Paster
@@ -82,6 +83,21 @@ def test_hands_are_cut_out_and_the_arm_beyond_a_box_is_left_unknown(data):
     assert learn.boxed_hands[0].labels[[45, 95, 10], [50, 50, 10]].tolist() == [SKIN, UNKNOWN, OTHER]
 
 
+def test_a_table_of_hands_typed_on_windows_reads_the_same_and_its_faults_are_told_from_a_pictures(data):
+    write_hands(data)
+    table = data / "hands.csv"
+    text = table.read_text("utf-8-sig").replace("image,x,y", "Image, X, Y").replace("/", "\\")
+    table.write_text(text + "\n,,,,\n")
+    assert len(read_photos(data)[0].boxed_hands) == 7
+    table.write_text(text.replace("home-3", "hoem-3"))
+    with pytest.raises(InputError, match=r"hands\.csv, line 5: there is no picture 'hoem-3\.png'"):
+        read_photos(data)
+    table.write_text(text)
+    (data / "hands/home-3.png").write_bytes(b"rubbish")
+    with pytest.raises(InputError, match=r"^\S*home-3\.png: not a JPEG"):
+        read_photos(data)
+
+
 def test_a_pasted_hand_is_labelled_where_it_lies(data):
     write_hands(data)
     photos = read_photos(data)[0]
@@ -105,7 +121,7 @@ def test_a_face_is_labelled_from_its_eyes(data):
     (face,) = read_photos(data)[0].faces
     assert face.labels[[50, 36, 2], [36, 34, 2]].tolist() == [SKIN, OTHER, OTHER]
     (data / "faces.csv").write_text(header + "faces/a.png,48,50,wide,34,36,62,36\n")
-    with pytest.raises(InputError, match=r"faces\.csv lacks a column or a number"):
+    with pytest.raises(InputError, match=r"faces\.csv, line 2: width must be a number"):
         read_photos(data)
 
 
@@ -152,5 +168,21 @@ def test_f1_counts_the_levels_at_and_above_each_threshold():
 def test_the_command_says_what_the_face_networks_need_and_leaves_nothing(data):
     result = CliRunner().invoke(main, [str(data), "--out", str(data / "out"), "--only", "face"])
     assert result.exit_code == 65
-    assert "faces.csv" in result.stderr
+    assert "fairface.csv" in result.stderr
     assert not list((data / "out").iterdir())
+
+
+def test_a_faulty_face_corpus_is_refused_before_the_skin_models_are_trained(data, monkeypatch):
+    monkeypatch.setattr("models.train.__main__.find_spec", lambda name: None)  # so that no training can begin
+    arguments = [str(data), "--out", str(data / "out")]
+    (data / "faces.csv").touch()  # alone, it is a set for the skin models
+    assert "pip install" in CliRunner().invoke(main, arguments).stderr
+    for name in "fairface.csv", "pointing.csv":
+        (data / name).touch()
+    assert "fairface.csv lacks" in CliRunner().invoke(main, arguments).stderr
+
+
+def test_the_hand_clips_name_the_pictures_that_they_lack(data):
+    result = CliRunner().invoke(hand_clips.main, [str(data)])
+    assert result.exit_code == 65
+    assert "skinless, faces, plain_hands, boxed_hands" in result.stderr

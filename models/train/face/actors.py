@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from models.train.face import layers, props
-from models.train.face.corpus import Photo, Picture, Random
+from models.train.face.corpus import Photo, Picture, Random, similarity
 from models.train.face.props import blur
 
 WIDTH = 120  # pixels across the face on an actor's card
@@ -24,11 +24,14 @@ FLOW_STEPS = 6  # frames from one still to the next
 
 def paste(picture: Picture, card: Picture, origin: complex, centre: complex, gain: complex) -> Picture:
     """Draw an RGBA card with its `origin` at `centre`, scaled and rolled by `gain`. Returns its opacity there."""
-    shift = centre - gain * origin
-    matrix = np.array([(gain.real, -gain.imag, shift.real), (gain.imag, gain.real, shift.imag)])
-    placed = cv2.warpAffine(card, matrix, picture.shape[1::-1])
-    opacity: Picture = placed[..., 3] / np.float32(255)
-    picture[:] = cv2.blendLinear(cv2.cvtColor(placed, cv2.COLOR_RGBA2RGB), picture, opacity, 1 - opacity)
+    placed = cv2.warpAffine(card, similarity(origin, centre, gain), picture.shape[1::-1])
+    alpha = cv2.extractChannel(placed, 3)
+    opacity: Picture = alpha / np.float32(255)
+    left, top, width, height = cv2.boundingRect(alpha)
+    if width:  # only this part is blended, for speed
+        part = np.s_[top : top + height, left : left + width]
+        colours = cv2.cvtColor(placed[part], cv2.COLOR_RGBA2RGB)
+        picture[part] = cv2.blendLinear(colours, picture[part], opacity[part], 1 - opacity[part])
     return opacity
 
 

@@ -17,14 +17,18 @@ import click
 import cv2
 import numpy as np
 
+from edge.cli import Command
 from edge.tracking.turn import yaw_and_pitch
 from models.train.face import layers, props
 from models.train.face.actors import Sitter, paste_sprite, real_turn
-from models.train.face.corpus import Photo, Picture, Random, list_photos, list_pictures, read
+from models.train.face.corpus import PLAIN_HANDS, Photo, Picture, Random, list_photos, list_pictures, read
 from models.train.face.props import blur
 from models.train.face.stock import cut_hand
 
-WIDTH, HEIGHT, FRAMES, RATE = 480, 360, 150, 25
+WIDTH = 480
+HEIGHT = 360
+FRAMES = 150
+RATE = 25  # frames a second
 RIDES = ("still", "steer", "lighting", "hand", "leave", "bystander")  # the head slides and tilts before a panning room
 VISITS = ("crossing", "darting", "leaning", "swap", "poster", "reseat")
 CONDITIONS = ("control", "stripes", "bluelamp", "infrared", "shake", "tilted", "ventilator", "surgical")
@@ -130,11 +134,8 @@ def render(rng: Random, scenario: str, cast: Cast) -> Iterator[Truth]:
     for index in range(FRAMES):
         picture = cast.wall[:, PAN * index * (scenario in (*RIDES, "empty")) :][:, :WIDTH].copy()
         pivot, across, turn = pivots[index] + jolts[index], acrosses[index], turns[index]
-        centre, seen, behind = (
-            Sitter.centre(pivot, across, turn),
-            np.ones((HEIGHT, WIDTH)),
-            scenario in ("bystander", "poster"),
-        )
+        centre, seen = Sitter.centre(pivot, across, turn), np.ones((HEIGHT, WIDTH))
+        behind = scenario in ("bystander", "poster")
         if others is not None and behind:
             cast.other.draw(picture, seat + width * others[index], size, glances[index], 0)
         if scenario != "empty":
@@ -154,9 +155,8 @@ def render(rng: Random, scenario: str, cast: Cast) -> Iterator[Truth]:
             jolt = jolts[index] - jolts[index - 1]
             shifts = [(round(part * jolt.imag), round(part * jolt.real)) for part in np.linspace(-0.4, 0.4, 7)]
             picture = np.mean([np.roll(picture, shift, (0, 1)) for shift in shifts], axis=0)
-        share = seen[np.hypot(COLUMNS - centre.real, (ROWS - centre.imag) / 1.2) < width / 2].sum() / (
-            0.3 * np.pi * width**2
-        )
+        oval = np.hypot(COLUMNS - centre.real, (ROWS - centre.imag) / 1.2) < width / 2
+        share = seen[oval].sum() / (0.3 * np.pi * width**2)
         expect = "face" if share > 0.8 else "either" if share > 0.2 else "none"
         expect = "none" if scenario == "empty" else "any" if scenario == "poster" and index < 55 else expect
         yield Truth(picture, centre, abs(across), turn * across / abs(across), expect)
@@ -196,14 +196,14 @@ def pick_cast(rng: Random, corpus: Path, sitters: list[Photo], tone: str) -> Cas
     people = sorted({photo.person for photo in sitters if photo.group == group})
     user, other = ([photo for photo in sitters if photo.person == person] for person in rng.choice(people, 2, False))
     shirts, first = rng.uniform(0.15, 0.9, (2, 3)), rng.integers(2)
-    rooms, hands = (list_pictures(corpus, pattern, held_out=True) for pattern in ("rooms/*", "hands/plain-*"))
+    rooms, hands = (list_pictures(corpus, pattern, held_out=True) for pattern in ("rooms/*", PLAIN_HANDS))
     wall = np.hstack([cv2.resize(read(rooms[index]), (WIDTH, HEIGHT)) for index in rng.integers(len(rooms), size=2)])
     takes = (user[-first], shirts[0]), (user[first - 1], shirts[0]), (other[-first], shirts[1])
     one, two, three = (Sitter(photo, exposure, shirt) for photo, shirt in takes)
     return Cast(one, two, three, cut_hand(read(hands[rng.integers(len(hands))])), wall)
 
 
-@click.command(help=__doc__)
+@click.command(cls=Command, help=__doc__)
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("out", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--seed", default=1, help="Also the n in the clips' names, so that several seeds can share a folder.")

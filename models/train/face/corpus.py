@@ -1,9 +1,8 @@
 """Reads the training corpus as labelled faces and face-free pictures, with some people and rooms held out."""
 
 import cmath
-import csv
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -11,9 +10,10 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from edge import read_picture
 from edge.errors import InputError
+from edge.imaging.pictures import pictures_in, read_picture
 from edge.tracking.turn import turn_of
+from models.train.label_file import LabelFile, Row
 
 Picture = NDArray[Any]
 Random = np.random.Generator
@@ -24,6 +24,8 @@ HOLD_OUT_SITTERS = 4  # one in so many: the validation clips need a choice of pe
 # In face widths, as regressed from the labels: where the nose tip is in a frontal face, and how far it stands out.
 NOSE_Y = 0.03
 NOSE_DEPTH = 0.5
+FACE_FREE = ("rooms/*", "hands/home-*", "cardboard/*")
+PLAIN_HANDS = "hands/plain-*"
 _BOX = ("x", "y", "width")
 _POINTS = tuple(point + axis for point in ("right_eye_", "left_eye_", "nose_") for axis in "xy")
 
@@ -50,28 +52,27 @@ class Photo:
 
     def placing(self, centre: complex, across: complex) -> Picture:
         """The affine map that moves the face to this box."""
-        gain = across / self.across
-        shift = centre - gain * self.centre
-        return np.array([(gain.real, -gain.imag, shift.real), (gain.imag, gain.real, shift.imag)])
+        return similarity(self.centre, centre, across / self.across)
+
+
+def similarity(origin: complex, centre: complex, gain: complex) -> Picture:
+    """The affine map that moves `origin` to `centre`, and scales and rolls about it by `gain`."""
+    shift = centre - gain * origin
+    return np.array([(gain.real, -gain.imag, shift.real), (gain.imag, gain.real, shift.imag)])
 
 
 def read(path: Path) -> Picture:
     return read_picture(path, allow_grey=True)
 
 
-def read_table(path: Path, columns: Sequence[str]) -> list[dict[str, str]]:
-    """The rows of a CSV file that must have these columns, in any letter case."""
-    try:
-        with path.open(newline="", encoding="utf-8-sig") as file:
-            lines = [[cell.strip() for cell in line] for line in csv.reader(file) if any(line)]
-    except (OSError, UnicodeError, csv.Error) as error:
-        raise InputError(f"cannot read {path} as a UTF-8 CSV file: {error}") from error
-    header = [name.lower() for name in lines[0]] if lines else []
-    if missing := [name for name in columns if name not in header]:
-        raise InputError(f"{path} lacks the comma-separated columns {', '.join(missing)}")
-    if uneven := [line for line in lines if len(line) != len(header)]:
-        raise InputError(f"{path}: the row for {uneven[0][0]} does not have {len(header)} columns")
-    return [dict(zip(header, line, strict=True)) for line in lines[1:]]
+def check(corpus: Path) -> None:
+    """Refuse at once a corpus with a faulty table, or one that lacks a picture or a set."""
+    for held_out in False, True:
+        for photo in list_photos(corpus, held_out):
+            if not photo.path.is_file():
+                raise InputError(f"{photo.path} is listed but missing")
+    for pattern in *FACE_FREE, PLAIN_HANDS:
+        list_pictures(corpus, pattern, held_out=False)
 
 
 def list_photos(corpus: Path, held_out: bool) -> list[Photo]:
@@ -88,7 +89,8 @@ def list_photos(corpus: Path, held_out: bool) -> list[Photo]:
 
 def list_pictures(corpus: Path, pattern: str, held_out: bool) -> list[Path]:
     """One side of the split of pictures that show no face."""
-    paths = sorted(corpus.glob(pattern))
+    folder, name = pattern.split("/")
+    paths = [path for path in pictures_in(corpus / folder) if path.match(name)] if (corpus / folder).is_dir() else []
     if len(paths) < 2:
         raise InputError(f"the face networks need pictures named {corpus / pattern}")
     return [path for index, path in enumerate(paths) if (index % HOLD_OUT_PICTURES == 1) == held_out]
@@ -99,27 +101,16 @@ def true_yaw(labelled: float) -> float:
     return math.copysign(min(abs(labelled) + 0.03 * max(abs(labelled) - 25, 0) ** 2, 88), labelled)
 
 
-def _numbers(row: dict[str, str], *columns: str) -> list[float]:
-    try:
-        numbers = [float(row[column]) for column in columns]
-    except ValueError:
-        numbers = [math.nan]
-    if not all(map(math.isfinite, numbers)) or any(float(row[name]) <= 0 for name in columns if "width" in name):
-        raise InputError(f"the row for {row['image']} needs numbers for {', '.join(columns)}, and a width above 0")
-    return numbers
-
-
-def _posed(corpus: Path, row: dict[str, str], kind: Kind, person: str) -> Photo:
-    x, y, width, yaw, pitch, roll = _numbers(row, *_BOX, "yaw", "pitch", "roll")
-    box = complex(x, y), cmath.rect(width, math.radians(roll))
+def _posed(corpus: Path, row: Row, kind: Kind, person: str) -> Photo:
+    width, yaw, pitch, roll = map(row.number, ("width", "yaw", "pitch", "roll"))
+    box = row.point(), cmath.rect(width, math.radians(roll))
     trust = 1.0 if abs(yaw) < 35 else 0.4
-    return Photo(
-        corpus / row["image"], kind, person, row.get("group", kind), *box, turn_of(true_yaw(yaw), pitch), 1, trust
-    )
+    group = row["group"] if kind == "fairface" else kind
+    return Photo(corpus / row["image"], kind, person, group, *box, turn_of(true_yaw(yaw), pitch), 1, trust)
 
 
 def _fairface(corpus: Path) -> Iterator[Photo]:
-    for row in read_table(corpus / "fairface.csv", ("image", "group", *_BOX, "yaw", "pitch", "roll")):
+    for row in LabelFile(corpus / "fairface.csv").rows("image", "group", *_BOX, "yaw", "pitch", "roll"):
         if row["x"]:
             yield _posed(corpus, row, "fairface", row["image"])
         else:  # mostly profiles. The set's crops are aligned, so the box is roughly known.
@@ -128,13 +119,13 @@ def _fairface(corpus: Path) -> Iterator[Photo]:
 
 def _pointing(corpus: Path) -> Iterator[Photo]:
     asked = "asked_yaw", "asked_pitch", "box_x", "box_y"
-    rows = read_table(corpus / "pointing.csv", ("image", "person", "series", *asked, *_BOX, "yaw", "pitch", "roll"))
+    rows = LabelFile(corpus / "pointing.csv").rows("image", "person", "series", *asked, *_BOX, "yaw", "pitch", "roll")
     widths: dict[tuple[str, str], list[float]] = {}
     for row in rows:
         if row["x"]:
-            widths.setdefault((row["person"], row["series"]), []).extend(_numbers(row, "width"))
+            widths.setdefault((row["person"], row["series"]), []).append(row.number("width"))
     for row in rows:
-        yaw, pitch, x, y = _numbers(row, *asked)
+        yaw, pitch, x, y = map(row.number, asked)
         person, turn = f"pointing {row['person']}", turn_of(0.95 * yaw, pitch / 2)  # sitters reach half the pitch
         if row["x"]:
             photo = _posed(corpus, row, "pointing", person)
@@ -147,12 +138,12 @@ def _pointing(corpus: Path) -> Iterator[Photo]:
 
 def _landmarked(corpus: Path) -> Iterator[Photo]:
     """Street photos and portraits have no pose. One guessed from the nose is good enough to place a mask by."""
-    people = read_table(corpus / "portraits/people.csv", ("face_id", "face_eth"))
+    people = LabelFile(corpus / "portraits/people.csv").rows("face_id", "face_eth")
     groups = {row["face_id"]: row["face_eth"].lower().split("/")[0] for row in people}
-    for row in read_table(corpus / "faces.csv", ("image", *_BOX, *_POINTS)):
-        x, y, width, *numbers = _numbers(row, *_BOX, *_POINTS)
-        right_eye, left_eye, nose = map(complex, numbers[::2], numbers[1::2])
-        path, centre, upright = corpus / row["image"], complex(x, y), cmath.rect(1, cmath.phase(left_eye - right_eye))
+    for row in LabelFile(corpus / "faces.csv").rows("image", *_BOX, *_POINTS):
+        centre, right_eye, left_eye, nose = map(row.point, ("", "right_eye_", "left_eye_", "nose_"))
+        path, width = corpus / row["image"], row.number("width")
+        upright = cmath.rect(1, cmath.phase(left_eye - right_eye))
         labels = centre, width * upright, ((nose - centre) / width - NOSE_Y * 1j * upright) / NOSE_DEPTH
         sitter = path.stem.split("_")[0]
         if row["image"].startswith("street"):
@@ -160,4 +151,4 @@ def _landmarked(corpus: Path) -> Iterator[Photo]:
         elif sitter in groups:
             yield Photo(path, "portraits", f"sitter {sitter}", groups[sitter], *labels, turn_trust=0)
         else:
-            raise InputError(f"faces.csv: {row['image']} is neither in street/ nor of someone in people.csv")
+            raise InputError(f"{row.place}: {row['image']} is neither in street/ nor of someone in people.csv")

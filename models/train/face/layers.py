@@ -1,4 +1,4 @@
-"""Paints one small crop, layer by layer. Training needs some ten million, so this is compiled by Numba as it runs.
+"""Paints one small crop, layer by layer. Training needs tens of millions, so this is compiled by Numba as it runs.
 
 A layer is a flat array of linear light in which the face's skin is about 1. `xs` and `ys` say where each of its pixels
 lies, in face widths from the centre of the upright face.
@@ -17,8 +17,12 @@ from models.train.face.corpus import NOSE_Y, Picture
 from models.train.face.props import MIDDLE, WIDTH
 from models.train.face.stock import OPACITY, Stock
 
-EYE_X, EYE_Y, EYE_DEPTH = 0.22, -0.225, 0.18  # face widths, as regressed from the labels
-MOUTH_Y, MOUTH_DEPTH = 0.27, 0.33
+# In face widths from the face's centre, as regressed from the labels. A depth is towards the camera.
+EYE_X = 0.22
+EYE_Y = -0.225
+EYE_DEPTH = 0.18
+MOUTH_Y = 0.27
+MOUTH_DEPTH = 0.33
 f32 = np.float32
 
 

@@ -254,14 +254,6 @@ def stage_empties(stock: Stock, mix: Mix, tiles: Picture, boxes: Picture, span: 
         if random() < chances.hand_or_thing:
             paint_obstacle(stock, layer, xs, ys, pitch)
         if random() < chances.cloth_mask / 2:
-            wear(
-                stock.cloth_masks if randint(2) else stock.ventilator_masks,
-                mask_albedo(),
-                layer,
-                xs,
-                ys,
-                flat,
-                0j,
-                pitch,
-            )
+            masks = stock.cloth_masks if randint(2) else stock.ventilator_masks
+            wear(masks, mask_albedo(), layer, xs, ys, flat, 0j, pitch)
         photograph(stock, chances, layer, xs, ys, flat, pitch, crops[i, 0])

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from models.train.face import props
-from models.train.face.corpus import Photo, Picture, Random, list_photos, list_pictures, read
+from models.train.face.corpus import FACE_FREE, PLAIN_HANDS, Photo, Picture, Random, list_photos, list_pictures, read
 from models.train.face.props import MIDDLE, SIDE, WIDTH, blur
 
 LUMA, RED, BLUE, OPACITY = range(4)  # a head's planes. Red stands in for infrared, and blue for a blue lamp.
@@ -43,7 +43,7 @@ def load_stock(corpus: Path, held_out: bool, rng: Random, sprites: int = SPRITES
         heads[index] = cut_head(photo, picture)
         if photo.kind == "street":
             tiles.append(tile(face_free(photo, picture)))
-    for pattern in ("rooms/*", "hands/home-*", "cardboard/*"):
+    for pattern in FACE_FREE:
         tiles += [tile(read(path)) for path in list_pictures(corpus, pattern, held_out)]
     middle = slice(round(MIDDLE - WIDTH / 4), round(MIDDLE + WIDTH / 4))
     turns = np.array([photo.turn * cmath.rect(1, -cmath.phase(photo.across)) for photo in photos])
@@ -64,7 +64,7 @@ def load_stock(corpus: Path, held_out: bool, rng: Random, sprites: int = SPRITES
         glasses,
         hats,
         obstacles,
-        np.stack([cut_hand(read(path)) for path in list_pictures(corpus, "hands/plain-*", held_out)]),
+        np.stack([cut_hand(read(path)) for path in list_pictures(corpus, PLAIN_HANDS, held_out)]),
         rng.standard_normal(1 << 16, np.float32),
     )
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 import numpy as np
 
+from edge.cli import Command
 from edge.models import open_network
 from edge.tracking import networks
 from edge.tracking.lock import LOCKABLE
@@ -79,7 +80,7 @@ def _crops(design: Design, count: int) -> Picture:
     return np.empty((count, 1, design.shape.side, design.shape.side), np.uint8)
 
 
-@click.command(help=__doc__)
+@click.command(cls=Command, help=__doc__)
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--models", default="", metavar="DIR")
 def main(corpus: Path, models: str) -> None:
