@@ -1,4 +1,4 @@
-"""A two-wheeled robot steered by the head: python differential_drive.py mqtt://HOST:1883 [NAME]"""
+"""A two-wheeled robot steered by the head: python differential_drive.py [mqtt://HOST:1883 [NAME]]"""
 
 import sys
 import time
@@ -13,7 +13,7 @@ def set_wheels(left: float, right: float) -> None:
     print(f"{left:+.2f} {right:+.2f}", flush=True)
 
 
-def main(url: str, name: str = "default") -> None:
+def main(url: str = "mqtt://127.0.0.1", name: str = "default") -> None:
     with Client(url, name=name) as tracker:
         try:
             while True:

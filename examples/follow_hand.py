@@ -1,4 +1,4 @@
-"""A pointer that follows a hand by its blob: python follow_hand.py mqtt://HOST:1883 [NAME]
+"""A pointer that follows a hand by its blob: python follow_hand.py [mqtt://HOST:1883 [NAME]]
 
 The hand may be anyone's, and nothing arms this, so never let it move a person.
 """
@@ -14,7 +14,7 @@ def point_at(place: tuple[float, float] | None) -> None:
     print(f"{place[0]:+.2f} {place[1]:+.2f}" if place else "no hand", flush=True)
 
 
-def main(url: str, name: str = "default") -> None:
+def main(url: str = "mqtt://127.0.0.1", name: str = "default") -> None:
     followed = None
     with Client(url, name=name) as tracker:
         while True:
