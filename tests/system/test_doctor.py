@@ -51,8 +51,7 @@ def pi(tmp_path, monkeypatch):
     return Pi(tmp_path, monkeypatch)
 
 
-def test_a_laptop_is_healthy(pi, monkeypatch):
-    monkeypatch.setenv("SKINTRACK_CONFIG", "/dev/null")
+def test_a_laptop_is_healthy(pi):
     result = CliRunner().invoke(main, ["doctor", "--json"])
     report = json.loads(result.stdout)
     assert (result.exit_code, report["ok"]) == (0, True)
