@@ -5,6 +5,7 @@ The signature holds a checksum, since a mask that has been corrected in an edito
 
 import json
 import os
+import struct
 import zlib
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,33 @@ from PIL import Image, PngImagePlugin
 from edge.imaging.pictures import MAX_PIXELS
 
 MAX_JSON_BYTES = 1 << 16  # ours have about 2,000
+_PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
 
 
 def write_png(pixels: NDArray[Any], path: Path) -> None:
     """Booleans make a 1-bit picture, white for True; uint16 a grey one; and H×W×3 uint8 a colour one."""
+    if pixels.dtype == np.bool_:
+        _write_mask(pixels, path)
+        return
     text = PngImagePlugin.PngInfo()
     text.add_text("Software", _signature(pixels))
     Image.fromarray(pixels).save(path, "PNG", compress_level=1, pnginfo=text)
+
+
+def _write_mask(mask: NDArray[np.bool_], path: Path) -> None:
+    """Pillow packs a mask bit by bit, which would make writing it cost half as much as decoding its photo."""
+    height, width = mask.shape
+    rows = np.zeros((height, 1 + -(-width // 8)), np.uint8)  # each begins with its filter, 0 for none
+    rows[:, 1:] = np.packbits(mask, axis=1)
+    with path.open("wb") as file:
+        file.write(_PNG_MAGIC)
+        for name, content in (
+            (b"IHDR", struct.pack(">IIB4x", width, height, 1)),  # one bit deep, and all else as PNG's zeros: grey
+            (b"tEXt", b"Software\0" + _signature(mask).encode()),
+            (b"IDAT", zlib.compress(rows.data, 1)),
+            (b"IEND", b""),
+        ):
+            PngImagePlugin.putchunk(file, name, content)
 
 
 def write_json(content: dict[str, Any], path: Path) -> None:

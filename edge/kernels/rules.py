@@ -12,18 +12,23 @@ _shrink = kernel("rules", "shrink", 7)
 _apply_rules = kernel("rules", "apply_rules", 7)
 
 
+def shrink_into(source: Grid, target: Grid) -> Grid:
+    """Fill and return `target`. Each of its cells is the mean of the cells under it, or the nearest one."""
+    work = np.empty(3 * (source.columns + target.columns), np.int32)
+    sizes = source.columns, source.rows, target.columns, target.rows
+    _shrink(source.rgb_address, *sizes, address(work, np.int32, work.shape), target.rgb_address)
+    return target
+
+
 def shrink(grid: Grid, columns: int, rows: int) -> Grid:
-    """A new grid of this size. Each cell is the mean of the cells under it, or the nearest one."""
-    small, sums = Grid(columns, rows), np.empty((2, grid.columns), np.int32)
-    sums_address = address(sums, np.int32, sums.shape)
-    _shrink(grid.rgb_address, grid.columns, grid.rows, columns, rows, sums_address, small.rgb_address)
-    return small
+    """As `shrink_into`, with a new grid of this size."""
+    return shrink_into(grid, Grid(columns, rows))
 
 
 def apply_rules(frame: Frame, rules: NDArray[np.int32], scores: NDArray[np.float32] | None = None) -> NDArray[np.bool_]:
     """Where w_R·R + w_G·G + w_B·B + bias is above 0, with `rules` (rows, columns, 4) in Q16 stretched over the frame.
 
-    `scores`, of the frame's size, is given the sums themselves.
+    `scores`, of the frame's size, is given the work themselves.
     """
     if frame.matrix != "rgb" or rules.ndim != 3 or not rules.size:
         raise InputError(f"expected an RGB frame and rules (rows, columns, 4), not {frame.matrix} and {rules.shape}")

@@ -5,6 +5,7 @@ from edge.kernels.source.language import (
     I32,
     I64,
     U8,
+    Pointer,
     at,
     export,
     f32,
@@ -12,49 +13,59 @@ from edge.kernels.source.language import (
     inline,
     minus,
     plus,
+    pointer,
+    prefetch,
     scratch,
     shift_right,
     times,
     u8,
 )
-from edge.kernels.source.reading import FIRST_PLANE, HEIGHT, SECOND_PLANE, THIRD_PLANE, WIDTH, read_plane
+from edge.kernels.source.reading import CACHE_LINE, FIRST_PLANE, HEIGHT, SECOND_PLANE, THIRD_PLANE, WIDTH, read_plane
 
 CHUNK = 256
 RULE_LINE = 4 * CHUNK
+ROWS_AHEAD = 4  # of the one being read, fetched into the cache
+
+
+@inline
+def add_up(first: Pointer, stride: int, terms: int, count: int, sums: I32) -> None:
+    """Each of `count` numbers, plus those that follow it at this stride: `terms` in all."""
+    second = at(first, stride)
+    for x in range(count):
+        sums[x] = plus(i32(first[x]), second[x]) if terms > 1 else i32(first[x])
+    for term in range(2, terms):
+        further = at(first, term * stride)
+        for x in range(count):
+            sums[x] = plus(sums[x], further[x])
 
 
 @export
-def shrink(source: U8, width: int, height: int, columns: int, rows: int, sums: I32, target: U8) -> int:
-    """Each cell of three planes is the mean of the pixels under it, or the nearest one. `sums` has two rows."""
-    whole, part, spans = width // columns, width % columns, at(sums, width)
-    for plane in range(3):
-        for row in range(rows):
-            top = row * height // rows
-            bottom = max((row + 1) * height // rows, top + 1)
-            for x in range(width):
-                sums[x] = 0
-            for y in range(top, bottom):
-                line = at(source, (plane * height + y) * width)
-                for x in range(width):
-                    sums[x] = plus(sums[x], line[x])
-            # Each column's first `whole` pixels, summed for every x at once, as that vectorises.
-            for x in range(width):
-                spans[x] = sums[x]
-            for offset in range(1, whole):
-                further = at(sums, offset)
-                for x in range(width - offset):
-                    spans[x] = plus(spans[x], further[x])
-            narrow, wide = 1 / (max(whole, 1) * (bottom - top)), 1 / ((whole + 1) * (bottom - top))
-            cells = at(target, (plane * rows + row) * columns)
-            left = remainder = 0
+def shrink(source: U8, width: int, height: int, columns: int, rows: int, work: I32, target: U8) -> int:
+    """Each cell of three planes is the mean of the pixels under it, or the nearest one.
+
+    A cell is `narrow` pixels wide, or one more. Both sums are found for every x, as that vectorises, and each cell
+    then picks its own. `work` holds 3 · (width + columns) numbers.
+    """
+    narrow = max(width // columns, 1)
+    sums, narrow_sums, wide_sums = work, at(work, width), at(work, 2 * width)
+    picks, widths, totals = at(work, 3 * width), at(work, 3 * width + columns), at(work, 3 * width + 2 * columns)
+    for column in range(columns):
+        left = column * width // columns
+        widths[column] = max((column + 1) * width // columns - left, 1)
+        picks[column] = left + (widths[column] - narrow) * width
+    for row in range(rows):
+        top = row * height // rows
+        tall = max((row + 1) * height // rows - top, 1)
+        for plane in range(3):
+            add_up(at(source, (plane * height + top) * width), width, tall, width, sums)
+            add_up(sums, 1, narrow, width - narrow + 1, narrow_sums)
+            for x in range(width - narrow):
+                wide_sums[x] = plus(narrow_sums[x], sums[x + narrow])
             for column in range(columns):
-                remainder += part
-                carry = remainder >= columns
-                remainder -= carry * columns
-                extra = carry & (whole > 0)
-                total = spans[left] + extra * sums[left + extra * whole]
-                cells[column] = int(total * (wide if extra else narrow) + 0.500000001)
-                left += whole + carry
+                totals[column] = narrow_sums[picks[column]]
+            cells = at(target, (plane * rows + row) * columns)
+            for column in range(columns):
+                cells[column] = i32(f32(totals[column]) / f32(times(widths[column], tall)) + f32(0.5))
     return 0
 
 
@@ -86,6 +97,14 @@ def score_between(above: I32, below: I32, share_q8: int, i: int, red: int, green
     return plus(times(upper, minus(i32(256), share_q8)), times(lower, share_q8))
 
 
+@inline
+def prefetch_row(plane: I64, x: int, y: int, count: int) -> None:
+    """The processor does not foresee a walk down a strip of a large photo."""
+    first = pointer(u8, plane[0] + y * plane[1] + x * plane[2])
+    for line in range(min(count * plane[2] // CACHE_LINE + 1, count)):
+        prefetch(at(first, line * CACHE_LINE))
+
+
 @export
 def apply_rules(frame: I64, rules: I32, columns: int, rows: int, mask: U8, scores: F32, keep_scores: int) -> int:
     """Mask the pixels of an RGB frame that score above 0 by the interpolated `rules` (rows, columns, 4), in Q16."""
@@ -102,6 +121,7 @@ def apply_rules(frame: I64, rules: I32, columns: int, rows: int, mask: U8, score
             while row < position >> 8:
                 above, below, row = below, above, row + 1
                 spread_rules(at(rules, 4 * columns * min(row + 1, rows - 1)), columns, positions, count, below)
+            prefetch_row(at(frame, FIRST_PLANE), x, y + ROWS_AHEAD, count)
             read_plane(at(frame, FIRST_PLANE), 0, x, y, 1, count, red)
             read_plane(at(frame, SECOND_PLANE), 0, x, y, 1, count, green)
             read_plane(at(frame, THIRD_PLANE), 0, x, y, 1, count, blue)
