@@ -15,6 +15,11 @@ class InputError(SkintrackError, ValueError):
     exit_status = os.EX_DATAERR
 
 
+class GreyPictureError(InputError):
+    def __init__(self, message: str = "the picture is grey: it has no colour to find skin by") -> None:
+        super().__init__(message)
+
+
 class UnavailableError(SkintrackError):
     """A camera, pin, port or part of the installation cannot be used."""
 

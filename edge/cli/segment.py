@@ -51,7 +51,12 @@ class Job(NamedTuple):
 @click.option("--explain", is_flag=True, help="Also write <stem>.explain.png: thresholds and colour clusters.")
 @click.option("--models", default="", metavar="DIR", help="Use retrained models.")
 @click.option("--config", type=click.Path(path_type=Path), metavar="FILE", help="Use the models that this file names.")
-@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Pictures at a time.  [default: one a core]")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Pictures at a time.  [default: one a core, but at most one for each 400 MiB of memory]",
+)
 def command(
     images: tuple[Path, ...],
     out: Path,
@@ -219,7 +224,7 @@ def _results(rgb: "Pixels", job: Job) -> dict[str, Any]:
     if EXPLAIN in endings:
         from edge.imaging.explain import explain
 
-        results[EXPLAIN] = np.asarray(explain(rgb, method, models))
+        results[EXPLAIN] = explain(rgb, method, models)
     return results
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from edge.errors import InputError
+from edge.errors import GreyPictureError, InputError
 from edge.frame import Pixels
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def read_picture(path: str | Path, *, allow_grey: bool = False, padded: bool = F
             if image.width * image.height > MAX_PIXELS:
                 raise InputError(_TOO_LARGE)
             if Image.getmodebase(image.mode) == "L" and not allow_grey:
-                raise InputError("the picture is grey: it has no colour to find skin by")
+                raise GreyPictureError
             ImageOps.exif_transpose(image, in_place=True)
             return _to_array(_to_srgb(image), "RGBX" if padded else "RGB")
     except Exception as error:  # Pillow's decoders raise many kinds for a damaged file

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from edge.errors import InputError
+from edge.errors import GreyPictureError, InputError
 from edge.frame import Frame, Pixels
 from edge.kernels.grid import Grid
 from edge.skin.methods import Mask, load_method
@@ -38,7 +38,7 @@ def segment(
 def colour_frame(image: Pixels | Frame) -> Frame:
     """The picture as an RGB frame."""
     if isinstance(image, np.ndarray) and image.ndim == 2:
-        raise InputError("the picture is grey: it has no colour to find skin by")
+        raise GreyPictureError
     frame = image if isinstance(image, Frame) else Frame.from_rgb(image)
     return frame if frame.matrix == "rgb" else Frame.from_rgb(Grid.of(frame).rgb.transpose(1, 2, 0))
 
@@ -49,7 +49,7 @@ def is_blank(frame: Frame) -> bool:
     if not (_is_grey(*sparse) and _is_grey(*frame.planes)):
         return False
     if np.ptp(frame.planes[1]) > GREY_TOLERANCE:
-        raise InputError("the picture is grey: it has no colour to find skin by")
+        raise GreyPictureError
     return True
 
 
