@@ -1,10 +1,9 @@
 """Tracker and steering as one pure step. It has no clock, thread or device, so a recording replays exactly."""
 
-from collections import deque
-
 from msgspec import Struct
 
-from edge.frame import Frame, Pixels
+from edge.frame import Pixels
+from edge.kernels.fingerprint import FrozenCheck
 from edge.sample import Sample
 from edge.settings.steering import SteeringSettings
 from edge.settings.tracking import TrackingSettings
@@ -12,10 +11,6 @@ from edge.sources.base import Capture
 from edge.steering.profile import ActiveProfile
 from edge.steering.session import SteeringInputs, SteeringSession
 from edge.tracking.tracker import Tracker
-
-_RECENT_FRAMES = 8  # frames; a stuck camera may hand out each of its buffers in turn
-_BLACK = 16  # levels at or beyond which video may be clipped, and so free of noise
-_WHITE = 235
 
 
 class Setup(Struct, frozen=True):
@@ -41,7 +36,7 @@ class Pipeline:
         self._tracker = Tracker(setup.tracking, boot=setup.boot)
         self._tracker.field_of_view = setup.field_of_view
         self._seat_user()
-        self._recent: deque[bytes] = deque(maxlen=_RECENT_FRAMES)
+        self._frozen = FrozenCheck()
         #: Whether the last step processed a new picture.
         self.fresh = False
 
@@ -58,7 +53,7 @@ class Pipeline:
     def step(self, capture: Capture, inputs: SteeringInputs) -> Sample:
         """The sample for one capture, with the capture's timestamp as its time."""
         frame, timestamp = capture
-        if frame is None or (self.setup.sensor and self._repeats(frame)):
+        if frame is None or (self.setup.sensor and self._frozen.repeats(frame)):
             self.fresh, sample = False, self._tracker.skip(timestamp, "no frame" if frame is None else "frozen")
         else:
             self.fresh, sample = True, self._tracker.update(frame, timestamp)
@@ -70,12 +65,3 @@ class Pipeline:
     def _seat_user(self) -> None:
         calibration = self.steering.profile.calibration
         self._tracker.seat = calibration.seat if calibration else None
-
-    def _repeats(self, frame: Frame) -> bool:
-        """A sensor's noise changes some pixel of four rows in every frame, unless all of them are clipped."""
-        pixels = frame.planes[0][frame.height // 8 :: frame.height // 4 or 1, :: frame.width // 160 or 1]
-        fingerprint = pixels.tobytes()
-        if fingerprint not in self._recent:
-            self._recent.append(fingerprint)
-            return False
-        return bool(((pixels > _BLACK) & (pixels < _WHITE)).any())
