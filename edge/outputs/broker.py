@@ -16,6 +16,7 @@ from edge.errors import SettingsError, UnavailableError
 from edge.outputs.base import describe
 from edge.settings.address import parse_address
 from edge.settings.outputs import MqttSettings
+from edge.settings.paths import typed_path
 
 KEEPALIVE_S = 5  # the broker publishes the will after one and a half times this without a word
 CONNECT_TIMEOUT_S = 3.0  # for each of TCP, TLS and the broker's answer
@@ -127,11 +128,15 @@ def check_broker(settings: MqttSettings) -> None:
 
 def exchange(client: Client) -> bool:
     """Read and write what can be without waiting. False once the connection has gone."""
-    return not (client.loop_read() or (client.want_write() and client.loop_write()) or client.loop_misc())
+    while not client.loop_read():
+        # TLS may hold data that the socket no longer shows.
+        if not (isinstance(link := client.socket(), ssl.SSLSocket) and link.pending()):
+            return not (client.want_write() and client.loop_write())
+    return False
 
 
 def await_data(client: Client) -> None:
-    """Wait for news on the socket. The wait is brief, because TLS may hold data that the socket no longer shows."""
+    """Wait a moment for news on the socket."""
     with suppress(OSError, ValueError):  # closed meanwhile, which the next exchange finds
         if link := client.socket():
             select.select([link], [], [], 0.02)
@@ -166,7 +171,7 @@ def _send_at_once(link: object) -> None:
 
 def _tls_context(settings: MqttSettings) -> ssl.SSLContext:
     try:
-        context = ssl.create_default_context(cafile=settings.ca_file or None)
+        context = ssl.create_default_context(cafile=typed_path(settings.ca_file) if settings.ca_file else None)
     except (OSError, ValueError) as error:
         raise SettingsError(f"cannot use mqtt.ca_file {settings.ca_file}: {describe(error)}") from error
     # From Python 3.13 this would refuse certificates made as `man mosquitto-tls` says, for their missing extensions.
@@ -174,7 +179,8 @@ def _tls_context(settings: MqttSettings) -> ssl.SSLContext:
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     try:
         if settings.cert_file:  # the empty password keeps OpenSSL from asking for one at the terminal
-            context.load_cert_chain(settings.cert_file, settings.key_file or None, password="")
+            certificate, key = typed_path(settings.cert_file), typed_path(settings.key_file or settings.cert_file)
+            context.load_cert_chain(certificate, key, password="")
     except (OSError, ValueError) as error:
         raise SettingsError(
             f"cannot use mqtt.cert_file {settings.cert_file} and its unencrypted key: {describe(error)}"

@@ -117,6 +117,43 @@ def test_any_message_disarms_once(broker):
         assert outputs.disarm_request() is None
 
 
+def test_a_disarm_is_heard_between_two_steps(broker):
+    other = broker.subscribe()
+    with open_outputs(MqttSettings(url=broker.url)) as outputs:
+        Loop(outputs).until(lambda fault: other.samples())
+        other.publish("skintrack/default/disarm")
+        wait_for(outputs.disarm_request)
+
+
+@pytest.fixture
+def keepalives(monkeypatch):
+    """A list that grows whenever paho is let to keep the connection alive."""
+    calls = []
+    monkeypatch.setattr(mqtt, "QUIET_MS", 10)
+    monkeypatch.setattr(mqtt.Client, "loop_misc", lambda client: calls.append(client))
+    return calls
+
+
+def test_only_a_running_loop_keeps_the_connection_alive_so_a_hang_fires_the_will(broker, patient, keepalives):
+    with open_outputs(MqttSettings(url=broker.url)) as outputs:
+        time.sleep(0.2)
+        assert not keepalives
+        Loop(outputs).step()
+        wait_for(lambda: keepalives)
+        time.sleep(0.2)
+        assert len(keepalives) == 1
+
+
+def test_a_broker_that_falls_silent_is_given_up(broker, monkeypatch):
+    monkeypatch.setattr(mqtt, "QUIET_MS", 50)
+    monkeypatch.setattr(connecting, "KEEPALIVE_S", 1)
+    with open_outputs(MqttSettings(url=broker.url)) as outputs:
+        loop = Loop(outputs)
+        loop.until(lambda fault: not fault)
+        broker.freeze()
+        loop.until(lambda fault: fault and "lost the broker" in fault)
+
+
 def test_a_ping_is_answered_and_does_not_disarm(broker):
     other = broker.subscribe("skintrack/default/pong")
     with open_outputs(MqttSettings(url=broker.url)) as outputs:
@@ -202,13 +239,14 @@ def certificate(folder, name, holder):
 
 
 @pytest.mark.parametrize("holder", ["IP:127.0.0.1", "DNS:another.invalid"])
-def test_tls_with_a_client_certificate(tmp_path, patient, holder):
+def test_tls_with_a_client_certificate(tmp_path, patient, monkeypatch, holder):
+    monkeypatch.setenv("HOME", str(tmp_path))
     server, server_key = certificate(tmp_path, "broker", holder)
-    own, own_key = certificate(tmp_path, "chair", "DNS:chair.invalid")
+    own, _ = certificate(tmp_path, "chair", "DNS:chair.invalid")
     lines = f"allow_anonymous true\ncafile {own}\ncertfile {server}\nkeyfile {server_key}\nrequire_certificate true"
     with Broker(tmp_path, lines) as broker:
         url = f"mqtts://127.0.0.1:{broker.port}"
-        settings = MqttSettings(url=url, ca_file=server, cert_file=own, key_file=own_key)
+        settings = MqttSettings(url=url, ca_file="~/broker.crt", cert_file="~/chair.crt", key_file="~/chair.key")
         if holder.startswith("DNS"):
             with pytest.raises(UnavailableError, match="not valid for"):
                 check_broker(settings)
