@@ -1,6 +1,6 @@
 """What the whole daemon costs, less its source: armed and steering at 640×480, with MQTT and GPIO (mock pins).
 
-python -m scripts.benchmarks.daemon [--seconds N] [--frames N] [start] [steady] [growth] [filter]
+python -m scripts.benchmarks.daemon [--seconds N] [--frames N] [start] [steady] [floor] [growth]
 
 It needs mosquitto. It exits with 1 if a target is missed. A million frames take some minutes.
 """
@@ -10,11 +10,12 @@ import json
 import math
 import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -22,15 +23,13 @@ from typing import NamedTuple
 import numpy as np
 
 from edge.daemon.control import ask
-from edge.settings.steering import SteeringSettings
+from edge.daemon.demo import TURN_REACH, ready_calibration
 from edge.sources.scene import Scene
 from edge.sources.scene.demo import RATE, USER
-from edge.steering.calibration import Calibration
-from edge.steering.filter import TremorFilter
 from edge.steering.profile_file import save_calibration
 from tests.support.mosquitto import Broker, wait_for
 
-CALIBRATION = Calibration.by_lean(USER.x, USER.y, USER.width, 0.37, 0.37, 0.23, 0.23, tremor=0.03, view="demo")
+SAMPLE_BYTES = 400
 SETTINGS = """
 steering = {{ arm = "auto" }}
 mqtt = {{ url = "{url}" }}
@@ -58,10 +57,10 @@ class Rig:
     def __init__(self, folder: Path, broker: Broker) -> None:
         self.folder, self.broker = folder, broker
         (folder / "settings.toml").write_text(SETTINGS.format(url=broker.url))
-        save_calibration(CALIBRATION, folder / "calibration.json")
+        save_calibration(ready_calibration(), folder / "calibration.json")
         scene = Scene()
-        leans = [0.0] * RATE + [40 * math.sin(math.pi * index / RATE) for index in range(RATE)]
-        frames = [scene.frame(USER._replace(x=USER.x + lean)) for lean in leans]
+        turns = [0.0] * RATE + [0.8 * math.sin(math.pi * index / RATE) for index in range(RATE)]  # in reaches
+        frames = [scene.frame(USER._replace(x=USER.x + 40 * turn, turn=TURN_REACH * turn)) for turn in turns]
         arrays = [np.concatenate(frame.planes, axis=None).reshape(-1, frame.width) for frame in frames]
         np.save(folder / "frames.npy", arrays)
         # An installed package has its bytecode ready. A first run makes it, outside the checkout.
@@ -111,16 +110,48 @@ def steady(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
         began, used, written = time.monotonic(), _cpu_seconds(pid), _bytes_written(pid)
         time.sleep(options.seconds)
         share = (_cpu_seconds(pid) - used) / (time.monotonic() - began)
-        messages, resident, written = subscriber.messages[:], _mebibytes(pid, "Pss"), _bytes_written(pid) - written
+        messages, written = subscriber.messages[:], _bytes_written(pid) - written
+        proportional, alone = _mebibytes(pid, "Pss"), _mebibytes_alone(pid)
     subscriber.client.disconnect()
     samples, offset = [json.loads(message.payload) for message in messages], time.time() - time.monotonic()
     delays = [1000 * (m.timestamp + offset - sample["time"]) for m, sample in zip(messages, samples, strict=True)]
-    yield Figure("Samples not steering (%)", 100 * np.mean([not (s["armed"] and s["valid"]) for s in samples]), 0)
+    yield Figure(
+        "Samples not armed and valid (%)", 100 * np.mean([not (s["armed"] and s["valid"]) for s in samples]), 0
+    )
+    yield Figure("Samples off neutral (%)", 100 * np.mean([any(s["steer"].values()) for s in samples]))
     yield Figure("Processor at 30 fps (% of one core)", 100 * share, 1)
-    yield Figure("Memory of all its processes, PSS (MiB)", resident, 80)
+    yield Figure("Memory of all its processes, PSS (MiB)", proportional)
+    yield Figure("The same, if no other program shared its libraries (MiB)", alone, 80)
     yield Figure("Written to disk (bytes)", written, 0)
     yield Figure("Frame to MQTT subscriber, median (ms)", float(np.median(delays)))
     yield Figure("Frame to MQTT subscriber, p99 (ms)", float(np.percentile(delays, 99)), 1)
+
+
+def floor(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
+    """What no daemon can go below on this machine: waking, and one write each to a socket and to a second process."""
+
+    def share(step: Callable[[], object], others: Callable[[], float] = float) -> float:
+        began, used = time.monotonic(), time.thread_time() + others()
+        while time.monotonic() < began + options.seconds / 2:
+            time.sleep(1 / RATE)
+            step()
+        return 100 * (time.thread_time() + others() - used) / (time.monotonic() - began)
+
+    yield Figure("Only waking 30 times a second (% of one core)", share(lambda: None))
+    reader = [sys.executable, "-Sc", "import os\nwhile os.read(0, 4096): pass"]
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()) as link:
+        link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with (
+            server.accept()[0] as far_end,
+            subprocess.Popen(reader, stdin=far_end.fileno()),
+            subprocess.Popen(reader, stdin=subprocess.PIPE) as pins,
+        ):
+            assert pins.stdin
+            pipe = pins.stdin.fileno()
+            time.sleep(1)  # for both to start
+            both = share(lambda: (link.send(bytes(SAMPLE_BYTES)), os.write(pipe, b".")), lambda: _cpu_seconds(pins.pid))
+            link.close()
+    yield Figure("With the two writes, and the second process (% of one core)", both)
 
 
 def growth(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
@@ -141,25 +172,6 @@ def growth(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
     yield Figure(f"Growth over {options.frames:,} frames (MiB)", after - before, 0.5)
 
 
-def tremor_filter(rig: Rig, options: argparse.Namespace) -> Iterator[Figure]:
-    """The default filter at 30 fps, in simulated time."""
-    seconds = np.arange(10 * RATE) / RATE
-
-    def response(signal: np.ndarray) -> np.ndarray:
-        smooth = TremorFilter(SteeringSettings().smoothing)
-        return np.array([smooth.update(value, now).real for value, now in zip(signal, seconds, strict=True)])
-
-    yield Figure("Filter: lag behind a steady movement (ms)", 1000 * (seconds - response(seconds))[-1])
-    step = response(np.sign(seconds))
-    for share in (50, 90):
-        yield Figure(
-            f"Filter: a jump is {share}% through after (ms)", 1000 * seconds[step >= share / 100][0] - 1000 / RATE
-        )
-    for hertz in (1, 3, 5, 8):
-        wave = np.sin(2 * np.pi * hertz * seconds)
-        yield Figure(f"Filter: share of {hertz} Hz that passes (%)", 100 * response(wave)[RATE:].std() / wave.std())
-
-
 def _processes(pid: int) -> list[Path]:
     """The /proc folders of the daemon and of its children, such as the one that holds the pins."""
     children = [child for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()]
@@ -172,11 +184,27 @@ def _cpu_seconds(pid: int) -> float:
     return sum(int(path.read_text().split()[0]) for path in counts) / 1e9
 
 
+def _mappings(pid: int) -> list[str]:
+    """The smaps entries of every process, but for that of the source's frames."""
+    entries = re.split(r"\n(?=[0-9a-f]+-)", "".join((each / "smaps").read_text() for each in _processes(pid)))
+    return [entry for entry in entries if "frames.npy" not in entry]
+
+
+def _field(entry: str, names: str) -> float:
+    return sum(map(int, re.findall(rf"^(?:{names}): +(\d+) kB", entry, re.MULTILINE))) / 1024
+
+
 def _mebibytes(pid: int, fields: str) -> float:
-    """The sum of these fields over every mapping of every process but that of the source's frames."""
-    mappings = re.split(r"\n(?=[0-9a-f]+-)", "".join((each / "smaps").read_text() for each in _processes(pid)))
-    others = "\n".join(mapping for mapping in mappings if "frames.npy" not in mapping)
-    return sum(map(int, re.findall(rf"^(?:{fields}): +(\d+) kB", others, re.MULTILINE))) / 1024
+    return sum(_field(entry, fields) for entry in _mappings(pid))
+
+
+def _mebibytes_alone(pid: int) -> float:
+    """PSS falls with every other program that maps Python or numpy, such as this one. This counts each file whole."""
+    files: dict[tuple[str, ...], float] = {}
+    for entry in _mappings(pid):
+        place = tuple(entry.split()[2:5])  # the offset, device and inode
+        files[place] = max(files.get(place, 0), _field(entry, "Rss") - _field(entry, "Anonymous"))
+    return sum(files.values()) + _mebibytes(pid, "Anonymous")
 
 
 def _bytes_written(pid: int) -> int:
@@ -185,7 +213,7 @@ def _bytes_written(pid: int) -> int:
 
 
 def main() -> None:
-    parts = {"start": start, "steady": steady, "growth": growth, "filter": tremor_filter}
+    parts = {"start": start, "steady": steady, "floor": floor, "growth": growth}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}; all if none is named")
     parser.add_argument("--seconds", type=float, default=60, help="of steady running")
@@ -201,10 +229,8 @@ def main() -> None:
             for name, value, target in parts[part](rig, options):
                 miss = target is not None and bool(value > target)
                 missed |= miss
-                print(
-                    f"| {name} | {value:.3g} | {'' if target is None else f'≤ {target}'}{' MISSED' * miss} |",
-                    flush=True,
-                )
+                aim = "" if target is None else f"≤ {target} MISSED" if miss else f"≤ {target}"
+                print(f"| {name} | {value:.3g} | {aim} |", flush=True)
     sys.exit(missed)
 
 

@@ -1,4 +1,4 @@
-"""`skintrack run` on a ring of ready-made frames, so that the source costs nothing.
+"""`skintrack run` on a ring of ready-made buffers, so that the source costs only their wrapping.
 
 python -m scripts.benchmarks.ready_daemon FRAMES.npy paced|flat-out [OPTIONS OF RUN]
 """
@@ -28,16 +28,17 @@ class Ring(Source):
     view, mirrored, sensor = "demo", True, True
 
     def __init__(self, path: str, paced: bool) -> None:
-        arrays = np.load(path, mmap_mode="r")
-        self._frames = [Frame.from_yuv420(array, array.shape[1], array.shape[0] * 2 // 3) for array in arrays]
+        self._buffers = list(np.asarray(np.load(path, mmap_mode="r")))
         self._paced = paced
 
     def __iter__(self) -> Iterator[Capture]:
         due = time.monotonic()
-        for frame in itertools.cycle(self._frames):
+        rows, width = self._buffers[0].shape
+        for buffer in itertools.cycle(self._buffers):
             if self._paced:
                 time.sleep(max(0, due - time.monotonic()))
-            yield Capture(frame, time.monotonic() if self._paced else due)
+            taken = time.monotonic() if self._paced else due
+            yield Capture(Frame.from_yuv420(buffer, width, rows * 2 // 3), taken)
             due += 1 / RATE
 
     def close(self) -> None:

@@ -1,6 +1,8 @@
 """Whether real heads steer only when they should, and what steering costs.
 
-python -m scripts.benchmarks.steering CORPUS/test [--labels DEGREES]
+python -m scripts.benchmarks.steering [FOLDER [--labels DEGREES]]
+
+Without a folder it gives only the cost and the tremor filter's response.
 
 Each clip goes through `edge.Tracker`, and its first second gives neutral. With --labels the clip's model-labelled pose
 stands in for the tracker's, with noise of that 95th percentile added. It exits with 1 if a target is missed.
@@ -17,11 +19,13 @@ from contextlib import closing
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 from msgspec.structs import replace
 
-from edge import Calibration, Steering, Tracker
+from edge import Calibration, Steering, SteeringSettings, Tracker
 from edge.sample import NEUTRAL, Face, Sample
 from edge.sources.video import Clip
+from edge.steering.filter import TremorFilter
 
 RATE = 30
 PAUSED_REACHES = 10, 20  # degrees
@@ -110,15 +114,35 @@ def cost() -> float:
     return 1e6 * min(times) / len(samples)
 
 
+def filter_response() -> Iterator[str]:
+    """Of the default filter, in simulated time."""
+    seconds = np.arange(10 * RATE) / RATE
+
+    def response(signal: np.ndarray) -> np.ndarray:
+        smooth = TremorFilter(SteeringSettings().smoothing)
+        return np.array([smooth.update(value, now).real for value, now in zip(signal, seconds, strict=True)])
+
+    yield f"a steady movement is {1000 * (seconds - response(seconds))[-1]:.0f} ms late"
+    step = response(np.sign(seconds))
+    for share in (0.5, 0.9):
+        yield f"a jump is {share:.0%} through after {1000 * (seconds[step >= share][0] - 1 / RATE):.0f} ms"
+    for hertz in (1, 3, 5, 8):
+        wave = np.sin(2 * np.pi * hertz * seconds)
+        yield f"{response(wave)[RATE:].std() / wave.std():.0%} of {hertz} Hz passes"
+
+
 def _sample(seconds: float, face: Face | None) -> Sample:
     return Sample(1, "", 0, seconds, 640, 480, "locked", bool(face), None if face else "no face", face, ())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path, help="with seated/ and hazards/")
+    parser.add_argument("folder", nargs="?", type=Path, help="with seated/ and hazards/")
     parser.add_argument("--labels", type=float, metavar="DEGREES")
     options = parser.parse_args()
+    print(f"Steering.update: {cost():.1f} µs\nThe filter: {'; '.join(filter_response())}")
+    if not options.folder:
+        return
     clips = {
         f"{kind}/{path.stem}": tracked(path) if options.labels is None else labelled(path, options.labels)
         for kind in ("seated", "hazards")
@@ -129,7 +153,6 @@ def main() -> None:
         sys.exit("no clip gave a pose")
     print(f"{usable} of {len(clips)} clips gave a pose")
     misses = [*check_paused(clips), *check_hazards(clips)]
-    print(f"Steering.update: {cost():.1f} µs")
     print("\n".join(f"MISSED: {miss}" for miss in misses) or "No paused clip resumes, and every hazard is within 0.2")
     sys.exit(bool(misses))
 
