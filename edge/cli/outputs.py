@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from edge.cli._daemon import config_option
 from edge.errors import SettingsError, SkintrackError, UnavailableError
 from edge.outputs.base import describe
 from edge.outputs.broker import Broker, check_broker
@@ -16,7 +17,6 @@ from edge.settings.loader import Settings, load_settings
 from edge.settings.outputs import MqttSettings
 
 FRAME_S = 1 / 30  # between made-up samples, as from a camera
-_config = click.option("--config", type=click.Path(path_type=Path), help="The settings file.")
 
 
 @click.group()
@@ -25,7 +25,7 @@ def command() -> None:
 
 
 @command.command("safe")
-@_config
+@config_option
 def make_safe(config: Path | None) -> None:
     """Put every output in its safe state. systemd runs this after the daemon ends, however it ended."""
     settings = load_settings(config)
@@ -52,7 +52,7 @@ def make_safe(config: Path | None) -> None:
 
 
 @command.command("test")
-@_config
+@config_option
 @click.option("--hold", type=click.FloatRange(0.1, 600), default=3, show_default=True, help="Seconds for each step.")
 @click.option("--yes", is_flag=True, help="Do not ask before driving.")
 def step_through(config: Path | None, hold: float, yes: bool) -> None:

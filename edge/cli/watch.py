@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 import msgspec
 
+from edge.cli._daemon import config_option
 from edge.client import Client
 from edge.errors import SettingsError
 from edge.outputs.broker import check_broker
@@ -18,7 +19,7 @@ QUIET_S = 1.0  # seconds without a sample before saying so
 
 
 @click.command()
-@click.option("--config", type=click.Path(path_type=Path), help="The settings file, for its [mqtt] table.")
+@config_option
 @click.option("--mqtt", "url", metavar="mqtt://HOST:PORT", help="The broker, in place of the settings' one.")
 @click.option("--name", help="The daemon's mqtt.name.")
 @click.option("--json", "as_json", is_flag=True, help="Print each sample as a line of JSON.")

@@ -93,7 +93,8 @@ class Bookkeeping:
         if capture.frame and pipeline.fresh:
             self._source.meter(capture.frame, sample)
             if self.handle.watched:
-                mask = None if pipeline.mask is None else pipeline.mask.copy()
+                mask = pipeline.mask  # which paints it
+                mask = None if mask is None else mask.copy()
                 self.handle.show(TrackedFrame(capture.frame.copy(), mask, sample, report))
 
     def begin_recording(self, setup: Setup, path: Path | None) -> None:

@@ -12,6 +12,8 @@ from edge.daemon.status import Status
 
 BURST_LINES = 20  # on one topic, before its rate is limited to spare the SD card
 LIMITED_INTERVAL_S = 30.0  # between that topic's lines from then on
+INTERVAL_S = 1.0  # between looks at the status
+LIVE_INTERVAL_S = 0.2  # the same, with a status line on a terminal
 _CLEAR = "\r\x1b[K"
 
 
@@ -92,7 +94,7 @@ class StatusLog:
         self._thread.join(1)
 
     def _run(self) -> None:
-        while not self._closing.wait(0.2 if self._live else 0.5):
+        while not self._closing.wait(LIVE_INTERVAL_S if self._live else INTERVAL_S):
             self._report(self._live)
         self._report(False)
 

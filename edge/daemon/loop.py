@@ -67,7 +67,7 @@ class Loop:
         steering = self._pipeline.steering
         report = steering.report()
         # Only the published time is on the wall clock, which steps when a Pi finds a time server.
-        sample.time = round(sample.time + time.time() - time.monotonic(), 6)
+        sample.time = round(1e6 * (sample.time + time.time() - time.monotonic())) / 1e6
         outputs.send(sample, fresh=self._pipeline.fresh, led=signal_for(sample, report, steering.profile.fault))
         return report
 

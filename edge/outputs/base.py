@@ -4,7 +4,8 @@ import math
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from edge.outputs.led import Led
 from edge.outputs.pin_process import LEASE_S
@@ -14,7 +15,7 @@ REOPEN_S = 0.5  # between attempts to open an output that has failed
 CLOSE_TIMEOUT_S = 1.0  # seconds that closing waits for an output that is stuck
 
 
-class OutputUpdate(NamedTuple):
+class OutputUpdate(Struct, frozen=True, gc=False):
     """One step of the loop."""
 
     sample: Sample

@@ -20,10 +20,9 @@ class Levels:
         self._on = 0
 
     def on(self, update: OutputUpdate, steer: Steer) -> int:
-        sample, fresh, signal, now, link_down = update
-        bits = self._bits
+        sample, bits = update.sample, self._bits
         on = self._on & bits["heartbeat"]
-        if fresh:
+        if update.fresh:
             on ^= bits["heartbeat"]
         if sample.valid:
             on |= bits["valid"]
@@ -33,9 +32,9 @@ class Levels:
             on |= self._closed(bits["right" if steer.x > 0 else "left"], abs(steer.x))
         if steer.y:
             on |= self._closed(bits["forward" if steer.y > 0 else "back"], abs(steer.y))
-        if bits["led"] and self._blinker.lit(signal, link_down, now):
+        if bits["led"] and self._blinker.lit(update.led, update.link_down, update.sent):
             on |= bits["led"]
-        if bits["buzzer"] and self._buzzer.sounding(signal, sample.mode, now):
+        if bits["buzzer"] and self._buzzer.sounding(update.led, sample.mode, update.sent):
             on |= bits["buzzer"]
         self._on = on
         return on

@@ -64,9 +64,10 @@ class Header:
 
     def switch(self, on: int) -> None:
         """Lines go off first, so that opposite switches are never both closed. None goes on after a failure."""
-        self._write(self._on & ~on, 0)
-        if not self.failures:
-            self._write(on & ~self._on, 1)
+        if going_off := self._on & ~on:
+            self._write(going_off, 0)
+        if (going_on := on & ~self._on) and not self.failures:
+            self._write(going_on, 1)
         self._on = on
 
     def rest(self) -> None:
@@ -93,9 +94,11 @@ class Pulses:
     def __init__(self, channels: list[tuple[str, int, int]]) -> None:
         self.failures: list[str] = []
         self._files = [file for _, file, _ in channels]
-        self._neutral = self._widths = [neutral for _, _, neutral in channels]
+        self._neutral = self._widths = tuple(neutral for _, _, neutral in channels)
 
-    def set(self, widths: list[int]) -> None:
+    def set(self, widths: tuple[int, ...]) -> None:
+        if widths == self._widths:
+            return
         for file, width, before in zip(self._files, widths, self._widths, strict=False):
             try:
                 if width != before:
@@ -130,11 +133,11 @@ def serve(header: Header, pulses: Pulses, status: "memoryview[float]") -> None:
         if updates.poll(1000 * (expiry - now if 0 < expiry - now < POLL_S else POLL_S)):
             if not (data := os.read(0, 16 * UPDATE.size)):
                 return
-            sent, on, *widths = UPDATE.unpack_from(data, -UPDATE.size)
+            sent, on, first, second = UPDATE.unpack(data[-UPDATE.size :])
             if sent >= started and time.monotonic() < sent + LEASE_S:  # an earlier one was for a predecessor
                 expiry = sent + LEASE_S
                 header.switch(on)
-                pulses.set(widths)
+                pulses.set((first, second))
         if (now := time.monotonic()) >= expiry:
             pulses.rest()
             header.rest()

@@ -57,10 +57,11 @@ class Pins(Output):
     def send(self, update: OutputUpdate) -> None:
         if self._failure:
             self._gate.interrupt()
-            update = update._replace(sample=replace(update.sample, armed=False))
+            update = replace(update, sample=replace(update.sample, armed=False))
         steer = self._gate.steer(update)
+        on, (first, second) = self._levels.on(update, steer), self._widths(update.sample, steer)
         # A full pipe takes nothing, and raises nothing.
-        self._pipe.write(UPDATE.pack(update.sent, self._levels.on(update, steer), *self._widths(update.sample, steer)))
+        self._pipe.write(UPDATE.pack(update.sent, on, first, second))
         self._updates += 1
 
     def fault(self) -> str | None:

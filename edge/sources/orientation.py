@@ -54,6 +54,9 @@ class OrientedSource(Source):
         `Frame.turned` and the views in stored calibrations both put the turn first, which reverses its direction.
         """
         source, turn = self._source, -self._rotation % 360 if self._mirror else self._rotation
-        self.view = source.view + (f", turned {turn}" if turn else "") + (", mirrored" if self._mirror else "")
-        self.fault, self.field_of_view = source.fault, source.field_of_view
+        self.view, self.fault, self.field_of_view = source.view, source.fault, source.field_of_view
+        if turn:
+            self.view += f", turned {turn}"
+        if self._mirror:
+            self.view += ", mirrored"
         return turn

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 from click.testing import CliRunner
+from msgspec.structs import replace
 
 from edge.cli import main
 from edge.outputs.base import steer_of
@@ -87,7 +88,7 @@ def test_the_pins_read_as_the_test_says():
     wiring = GpioSettings(**PINS, active_low=("back", "valid"), factory="mock"), PwmSettings(), SerialSettings()
     levels, names = Levels(wiring[0]), []
     for step in steps(*wiring):
-        sent = update()._replace(sample=step.sample(0, 0), fresh=step.fresh, led=step.led)
+        sent = replace(update(), sample=step.sample(0, 0), fresh=step.fresh, led=step.led)
         on = levels.on(sent, steer_of(sent.sample))
         names.append(step.name)
         for (key, pin), reading in zip(PINS.items(), readings(step, *wiring), strict=True):

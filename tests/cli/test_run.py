@@ -28,7 +28,6 @@ FRAMES = 24
 @pytest.fixture(autouse=True)
 def state(tmp_path, monkeypatch):
     monkeypatch.setenv("STATE_DIRECTORY", str(tmp_path))
-    monkeypatch.setenv("SKINTRACK_CONFIG", os.devnull)
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +40,7 @@ def start():
     """Starts skintrack in the background, and ends it after the test."""
 
     def start(*arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE):
-        command = [SKINTRACK, *map(str, arguments)]
+        command = ["env", "--default-signal=HUP", SKINTRACK, *map(str, arguments)]  # nohup would pass its own on
         process = stack.enter_context(subprocess.Popen(command, stdout=stdout, stderr=stderr, text=True))
         stack.callback(process.kill)
         return process

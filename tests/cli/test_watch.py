@@ -3,19 +3,12 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
 from click.testing import CliRunner
 
 from edge.cli import main
 from edge.settings.outputs import MqttSettings
 from tests.support.broker import wait_for
 from tests.support.wiring import open_outputs, sample
-
-
-@pytest.fixture(autouse=True)
-def no_settings(tmp_path, monkeypatch):
-    (tmp_path / "empty.toml").touch()
-    monkeypatch.setenv("SKINTRACK_CONFIG", str(tmp_path / "empty.toml"))
 
 
 def watch(broker, *options):

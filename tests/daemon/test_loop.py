@@ -150,6 +150,7 @@ def test_a_profile_for_another_view_is_named_and_left_alone(tmp_path):
     bench = Bench(tmp_path, other)
     with pytest.raises(AssertionError):
         bench.arm()
+    assert bench.handle.status().steering.mode == "uncalibrated"
     assert 'is for "upside down"' in bench.handle.status().steering.advice
     assert bench.wires.sent[-1][2] == "fault"
     bench.loop.close()

@@ -16,12 +16,12 @@ def play(player):
     game, number, began = Game(0), 1, 0
     for now in itertools.count(STEP_S, STEP_S):
         if game.status.score:
-            return game.status.score
+            break
         if game.status.number != number:
             number, began = game.status.number, now - STEP_S
         fields = player(game.status.target, now - began)
         game.step(Report("practice", **fields or {}), fields is not None, now)
-    raise AssertionError
+    return game.status.score
 
 
 def at(target):

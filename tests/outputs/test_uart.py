@@ -5,6 +5,7 @@ import termios
 import threading
 
 import pytest
+from msgspec.structs import replace
 
 from edge.errors import UnavailableError
 from edge.outputs.base import steer_of
@@ -29,13 +30,13 @@ def outputs(cable):
 
 def write(port, *updates, rate=30):
     for each in updates:
-        port.write(each._replace(sent=1 + each.sample.seq % 65536 / rate), steer_of(each.sample))
+        port.write(replace(each, sent=1 + each.sample.seq % 65536 / rate), steer_of(each.sample))
 
 
 def test_the_frames_never_change():
     sent = sample(258, -1, 0.5, face=(400, 240), pose=(12.5, -3))
     assert drive_frame(sent, sent.steer, True).hex(" ") == "a5 5a 01 07 02 01 18 fc f4 01 fa 00 00 00 af 0f"
-    assert face_frame(sent).hex(" ")[:-6] == "a5 5b 02 09 fa 00 00 00 9c 00 e2 04 d4 fe"
+    assert face_frame(sent).hex(" ") == "a5 5b 02 09 fa 00 00 00 9c 00 e2 04 d4 fe 97 f0"
 
 
 def test_frames_and_a_last_stop(cable):
