@@ -1,6 +1,7 @@
 """Opens the page's port. The server behind it is loaded when the first visitor knocks, so that it costs the daemon
 neither start-up time nor memory until then."""
 
+import gc
 import logging
 import select
 import socket
@@ -62,6 +63,7 @@ class Page:
             from edge.web.listener import Listener
             from edge.web.site import Site
 
+            gc.freeze()  # a full collection through all these modules would hold up the loop for milliseconds
             tls = None
             if folder := self._certificate_folder:
                 try:
