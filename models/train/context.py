@@ -3,7 +3,6 @@
 import logging
 import math
 from collections import deque
-from collections.abc import Iterator
 from typing import NamedTuple, SupportsIndex
 
 import cv2
@@ -17,7 +16,8 @@ from edge.kernels.grid import Grid
 from edge.kernels.probability import ProbabilityMap
 from edge.kernels.sizes import DIM, PATCH, PRESENCE, SCORE
 from edge.skin.table import SkinTable
-from models.train.context_network import ContextNetwork, Tensor
+from models.train.context_network import ContextNetwork
+from models.train.convolution import Tensor
 from models.train.labelling import SKIN, UNKNOWN
 from models.train.pasting import Paster
 from models.train.photos import Photos
@@ -177,11 +177,8 @@ def new_network(seed: int) -> ContextNetwork:
     return ContextNetwork()
 
 
-def train_leg(network: ContextNetwork, batches: Batches, leg: range, steps: int) -> Iterator[None]:
-    """Take these of all the steps, which count from 1, and yield after each twentieth of them all.
-
-    A leg needs only the weights from the one before it, so a long training can be stopped between two.
-    """
+def train_leg(network: ContextNetwork, batches: Batches, leg: range, steps: int) -> None:
+    """Take these of all the steps, which count from 1. Each leg starts the optimisers afresh, and warms them up."""
     torch.set_num_threads(1)  # sums split between threads would differ from machine to machine
     torch.set_flush_denormal(True)
     matrices, others = ([each for each in network.parameters() if (each.ndim == 2) == flat] for flat in (True, False))
@@ -208,4 +205,3 @@ def train_leg(network: ContextNetwork, batches: Batches, leg: range, steps: int)
         average += (loss.item() - average) / min(done, 300)
         if step % math.ceil(steps / 20) == 0 or step == steps:
             log.info("context network: step %d of %d, loss %.3f", step, steps, average)
-            yield

@@ -13,9 +13,8 @@ from edge.kernels.context import INPUT_CHANNELS
 from edge.kernels.sizes import OUTPUT_UNIT, PATCH_OUTPUTS
 from edge.skin.context import INPUT_SHAPE, OUTPUT_SHAPE
 from edge.skin.table import PARTNER_KEY, SkinTable
+from models.train.convolution import Convolution, Tensor
 from models.train.integer_onnx import quantise
-
-Tensor = Any
 
 INPUT_SCALE = 1 / 40  # of a byte, about 128
 # Name, sources, channels, kernel and stride. Of two sources the first is doubled in size, and they are joined.
@@ -40,23 +39,6 @@ CHANNELS_FIRST = 0, 3, 1, 2
 CHANNELS_LAST = 0, 2, 3, 1
 
 
-class Convolution(nn.Module):  # type: ignore[misc]
-    """With batch normalisation and ReLU. Its weights are kept as a matrix, which is what torch's Muon takes."""
-
-    def __init__(self, inputs: int, outputs: int, kernel: int, stride: int) -> None:
-        super().__init__()
-        self.kernel, self.stride = kernel, stride
-        self.matrix = nn.Parameter(nn.init.orthogonal_(torch.empty(outputs, kernel * kernel * inputs)))
-        self.norm = nn.BatchNorm2d(outputs, momentum=0.02)
-
-    @property
-    def weights(self) -> Tensor:
-        return self.matrix.view(len(self.matrix), self.kernel, self.kernel, -1).permute(0, 3, 1, 2)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return self.norm(functional.conv2d(x, self.weights, None, self.stride, self.kernel // 2)).relu_()
-
-
 class ContextNetwork(nn.Module):  # type: ignore[misc]
     """From `NetworkInput`'s bytes (n, rows/2, columns/2, INPUT_CHANNELS) to (n, PATCH_OUTPUTS, rows/4, columns/4)."""
 
@@ -64,7 +46,10 @@ class ContextNetwork(nn.Module):  # type: ignore[misc]
         super().__init__()
         self.layers, widths = nn.ModuleDict(), {"planes": INPUT_CHANNELS}
         for name, sources, widths[name], kernel, stride in LAYERS:
-            self.layers[name] = Convolution(sum(widths[source] for source in sources), widths[name], kernel, stride)
+            inputs = sum(widths[source] for source in sources)
+            self.layers[name] = Convolution(
+                inputs, widths[name], kernel, stride, padding=kernel // 2, gain=1.0, momentum=0.02
+            )
         self.head = nn.Conv2d(widths[name], PATCH_OUTPUTS, 1)
         nn.init.zeros_(self.head.weight)
         nn.init.zeros_(self.head.bias)
@@ -95,14 +80,11 @@ def export_network(network: ContextNetwork, planes: Tensor, table: SkinTable) ->
         activations = network.eval().activations(planes)
         steps = {"planes": torch.full((INPUT_CHANNELS,), INPUT_SCALE)}
         for name, sources, *_ in LAYERS:
-            layer = network.layers[name]
             # Evening the ranges out only halfway keeps the next layer's few weight levels in use too.
             peaks = activations[name].amax(dim=(0, 2, 3))
             steps[name] = (peaks.clamp(min=0.1 * peaks.max()) * peaks.max()).sqrt() / 255
-            gain = layer.norm.weight / torch.sqrt(layer.norm.running_var + layer.norm.eps)
-            weights = layer.weights * torch.cat([steps[each] for each in sources])[:, None, None]
-            bias = (layer.norm.bias - layer.norm.running_mean * gain) / steps[name]
-            layers[name] = _integers(weights * (gain / steps[name])[:, None, None, None], bias)
+            source_steps = torch.cat([steps[each] for each in sources])
+            layers[name] = _integers(*network.layers[name].folded(source_steps, steps[name]))
         weights = network.head.weight * steps[name][:, None, None] * OUTPUT_UNIT
         layers["head"] = _integers(weights, network.head.bias * OUTPUT_UNIT)
     return _graph(layers, table)

@@ -63,8 +63,8 @@ def train(data: Path, out: Path, seed: int, effort: float = 1.0) -> None:
     for index, (leg, end) in enumerate(legs):
         if index:
             batches = context.Batches(learn, table, seed + leg.start, strict=index == 1)
-        for _ in context.train_leg(network, batches, leg, end):
-            write_model(context_method.NETWORK, out, export_network(network, ranges, table))
+        context.train_leg(network, batches, leg, end)
+    write_model(context_method.NETWORK, out, export_network(network, ranges, table))
     for method in METHODS:
         log.info("%s: F1 %.3f on held-out views", method, held_out_f1(held_out, method, out, scaled(HELD_OUT_VIEWS)))
     if held_out.skinless:

@@ -8,6 +8,7 @@ from torch import nn
 from torch.nn import functional
 
 from edge.tracking.networks import DOUBT, FACE, HIDDEN, LOOKS, TURN
+from models.train.convolution import Convolution
 from models.train.face.corpus import Picture
 from models.train.face.examples import MAX_HIDDEN, MIN_COVERED, Batch, Design
 from models.train.integer_onnx import Layer, export
@@ -36,29 +37,20 @@ def as_input(crops: Picture) -> Any:
     return ((torch.from_numpy(crops).float() - ZERO) * SCALE).view(len(crops), *crops.shape[2:], 1).permute(0, 3, 1, 2)
 
 
-class Block(nn.Module):  # type: ignore[misc]
-    """An unpadded convolution with batch normalisation and ReLU. Its weights are a matrix, which is what Muon takes."""
+class Block(Convolution):
+    """Unpadded, so that a crop shrinks to one cell."""
 
     def __init__(self, inputs: int, outputs: int, kernel: int, stride: int) -> None:
-        super().__init__()
-        self.kernel, self.stride = kernel, stride
-        self.matrix = nn.Parameter(nn.init.orthogonal_(torch.empty(outputs, kernel * kernel * inputs), 0.6))
-        self.norm = nn.BatchNorm2d(outputs)
+        super().__init__(inputs, outputs, kernel, stride, padding=0, gain=0.6, momentum=0.1)
 
-    @property
-    def weights(self) -> Any:
-        return self.matrix.view(len(self.matrix), self.kernel, self.kernel, -1).permute(0, 3, 1, 2)
-
-    def forward(self, x: Any) -> Any:
+    def convolve(self, x: Any) -> Any:
         count, side = len(x), x.shape[2]
         cells = torch.arange(side * side).view(side, side)
         cells = cells.unfold(0, self.kernel, self.stride).unfold(1, self.kernel, self.stride)
         if len(cells) <= 5:  # torch's own convolution learns several times more slowly on so few cells
             patches = x.permute(0, 2, 3, 1).flatten(1, 2).index_select(1, cells.flatten())
-            x = functional.linear(patches.view(count, len(cells), len(cells), -1), self.matrix).permute(0, 3, 1, 2)
-        else:
-            x = functional.conv2d(x, self.weights, stride=self.stride)
-        return functional.relu(self.norm(x), inplace=True)
+            return functional.linear(patches.view(count, len(cells), len(cells), -1), self.matrix).permute(0, 3, 1, 2)
+        return super().convolve(x)
 
 
 def distance(misses: Any) -> Any:
@@ -158,14 +150,11 @@ class Learner:
         with torch.no_grad():
             activations = as_input(crops)
             for block in self._blocks:
-                activations, norm = block(activations), block.norm
-                gain = norm.weight / torch.sqrt(norm.running_var + norm.eps)
-                weights = block.weights * ranges[None, :, None, None]
+                activations = block(activations)
                 peaks = activations.amax(dim=(2, 3)).quantile(0.998, dim=0)
                 # Evening the ranges out only halfway keeps the next layer's few weight levels in use too.
-                ranges = peaks.clamp(min=0.1 * peaks.max()).sqrt()
-                weights = weights * (gain / ranges)[:, None, None, None]
-                bias = (norm.bias - norm.running_mean * gain) / ranges
+                previous, ranges = ranges, peaks.clamp(min=0.1 * peaks.max()).sqrt()
+                weights, bias = block.folded(previous, ranges)
                 layers.append(Layer(weights.numpy(), bias.numpy(), block.stride, float(ranges.max())))
             head = self._head.weight * ranges * self._units[:, None]
         return export(layers, head.numpy(), self._shape.side, ZERO, SCALE)
