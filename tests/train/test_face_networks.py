@@ -18,38 +18,51 @@ from models.train.face.examples import boxes_in_reach
 from models.train.integer_onnx import Layer, export
 
 
-def convolve(planes, weights, stride):
-    windows = sliding_window_view(planes, weights.shape[2:], axis=(2, 3))[:, :, ::stride, ::stride]
+def convolve(planes, weights, strides):
+    windows = sliding_window_view(planes, weights.shape[2:], axis=(2, 3))[:, :, :: strides[0], :: strides[1]]
     return np.einsum("nchwij,ocij->nohw", windows, weights)
+
+
+def integer_convolution(levels, scale, zero, weights, scales, _, out_scale, __, bias, strides=(1, 1), pads=(0,) * 4):
+    assert np.abs(weights).max() <= 63
+    levels = np.pad(levels - zero, ((0, 0), (0, 0), pads[::2], pads[1::2]))
+    sums = convolve(levels, weights.astype(np.int64), strides) + bias[:, None, None]
+    gain = (scale * scales / out_scale)[:, None, None]
+    return np.clip(np.rint(sums.astype(np.float32) * gain), 0, 255).astype(np.int64)
+
+
+def integer_product(levels, weights):
+    assert np.abs(weights).max() <= 63
+    return levels @ weights
 
 
 def by_the_standard(model, crops):
     """The graph in plain integer numpy, which no processor's vector instructions can change."""
-    constants = {tensor.name: to_array(tensor) for tensor in model.graph.initializer}
-    *convolutions, _, product, last = model.graph.node
-    levels = crops.astype(np.int64)
-    for node in convolutions:
-        scale, zero, weights, scales, _, out_scale, _, bias = (constants[name] for name in node.input[1:])
-        assert np.abs(weights).max() <= 63
-        sums = convolve(levels - zero, weights.astype(np.int64), node.attribute[0].ints[0]) + bias[:, None, None]
-        gain = (scale * scales / out_scale)[:, None, None]
-        levels = np.clip(np.rint(sums.astype(np.float32) * gain), 0, 255).astype(np.int64)
-    head = constants[product.input[1]]
-    assert np.abs(head).max() <= 63
-    return (levels[:, :, 0, 0] @ head).astype(np.float32) * constants[last.input[1]]
+    constants, values = {tensor.name: to_array(tensor) for tensor in model.graph.initializer}, crops.astype(np.int64)
+    operators = {
+        "Reshape": np.reshape,
+        "Transpose": lambda values, perm: values.transpose(perm),
+        "QLinearConv": integer_convolution,
+        "MatMulInteger": integer_product,
+        "DequantizeLinear": lambda sums, scales, axis: sums.astype(np.float32) * scales,
+    }
+    for node in model.graph.node:
+        attributes = {each.name: onnx.helper.get_attribute_value(each) for each in node.attribute}
+        values = operators[node.op_type](values, *(constants[name] for name in node.input[1:]), **attributes)
+    return values
 
 
 def test_the_export_computes_what_the_float_network_does(tmp_path):
     rng = np.random.default_rng(0)
-    crops = rng.integers(0, 256, (50, 1, 7, 7), np.uint8)
+    crops = rng.integers(0, 256, (50, 1, 16, 16), np.uint8)
     values, layers = (crops - 128.0) / 64, []
-    for shape, stride in ((8, 1, 3, 3), 2), ((16, 8, 3, 3), 1):
+    for shape, stride in ((8, 1, 4, 4), 2), ((8, 8, 3, 3), 2), ((16, 8, 3, 3), 1):
         weights, bias = (rng.standard_normal(size, np.float32) for size in (shape, shape[0]))
-        values = np.maximum(convolve(values, weights, stride) + bias[:, None, None], 0)
+        values = np.maximum(convolve(values, weights, (stride, stride)) + bias[:, None, None], 0)
         layers.append(Layer(weights, bias, stride, values.max()))
     head = rng.standard_normal((3, 16), np.float32)
-    write_model("net.onnx", tmp_path, export(layers, head, 7, 128, 1 / 64))
-    outputs = open_network("net.onnx", tmp_path, (1, 7, 7), (3,)).run(None, {"crops": crops})[0]
+    write_model("net.onnx", tmp_path, export(layers, head, 16, 128, 1 / 64))
+    outputs = open_network("net.onnx", tmp_path, (1, 16, 16), (3,)).run(None, {"crops": crops})[0]
     expected = values[:, :, 0, 0] @ head.T
     assert outputs == pytest.approx(expected, abs=0.08 * expected.std())
 
