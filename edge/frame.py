@@ -1,6 +1,5 @@
 """A picture as the kernels read it: three 8-bit planes, wherever they already lie in memory."""
 
-import ctypes
 import struct
 from collections.abc import Iterable
 from functools import lru_cache
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edge.errors import InputError
+from edge.memory import data_address
 
 Pixels = NDArray[np.uint8]
 Planes = tuple[Pixels, Pixels, Pixels]
@@ -22,10 +22,6 @@ _MAX_SPAN = 1 << 31  # bytes in a plane; the crop kernel's offsets are 32 bits
 _RED_AND_BLUE_WEIGHTS = {"bt601": (0.299, 0.114), "bt709": (0.2126, 0.0722), "bt2020": (0.2627, 0.0593)}
 _UNHASHABLE = "a frame's sides are whole numbers, its matrix is a name, and its full_range is true or false"
 _pack_layout = struct.Struct("24sq16sq16sq64s").pack  # each plane's address, between the parts of `_Format.shared`
-# numpy's stable C ABI (PyArray_DATA) keeps an array's address in the first field after the object's header.
-# Reading it there takes a tenth of the time of `array.ctypes.data`.
-_DATA = object.__basicsize__
-_word_at = ctypes.c_int64.from_address
 
 
 class _Format(NamedTuple):
@@ -67,9 +63,8 @@ class Frame:
         except TypeError as error:
             raise InputError(_UNHASHABLE) from error
         head, second, third, tail = form.shared
-        at_a, at_b, at_c = _word_at(id(a) + _DATA), _word_at(id(b) + _DATA), _word_at(id(c) + _DATA)
         self._format, self._pixels = form, (a, b, c)
-        self._layout = _pack_layout(head, at_a.value, second, at_b.value, third, at_c.value, tail)
+        self._layout = _pack_layout(head, data_address(a), second, data_address(b), third, data_address(c), tail)
 
     @classmethod
     def from_rgb(cls, array: Pixels) -> Self:
@@ -78,7 +73,7 @@ class Frame:
             array = _plain(array, "an RGB frame")
         form, to_green, to_blue = _rgb_format(array.dtype, array.shape, array.strides)
         head, second, third, tail = form.shared
-        red, frame = _word_at(id(array) + _DATA).value, object.__new__(cls)
+        red, frame = data_address(array), object.__new__(cls)
         frame._format, frame._pixels = form, array
         frame._layout = _pack_layout(head, red, second, red + to_green, third, red + to_blue, tail)
         return frame
@@ -95,7 +90,7 @@ class Frame:
         except TypeError as error:
             raise InputError(_UNHASHABLE) from error
         head, second, third, tail = form.shared
-        y, frame = _word_at(id(array) + _DATA).value, object.__new__(cls)
+        y, frame = data_address(array), object.__new__(cls)
         frame._format, frame._pixels = form, array
         frame._layout = _pack_layout(head, y, second, y + to_u, third, y + to_v, tail)
         return frame

@@ -14,7 +14,7 @@ from edge.kernels.sizes import MAX_SIDE, TEMPLATE_SIDE
 
 TEMPLATE_SPAN = 1.275  # face widths across a template: the face, and little of the room
 
-_cut_crops = kernel("crops", "cut_crops", 5)
+_cut_crops = kernel("crops", "cut_crops", 6)
 _align = kernel("alignment", "align", 3)
 _WINDOW = Struct("4d")
 _MATCH = Struct("5d")
@@ -30,13 +30,13 @@ class FaceBox(NamedTuple):
 class Crops:
     """Room for `count` crops, `side` pixels and `span` face widths square.
 
-    In each, 128 is the mean of the middle and 32 its deviation.
+    In each, 128 is the mean of the middle and 32 its deviation. `rough` ones, for a search, touch less of the frame.
     """
 
-    def __init__(self, count: int, side: int, span: float) -> None:
+    def __init__(self, count: int, side: int, span: float, rough: bool = False) -> None:
         if not 4 <= side <= MAX_SIDE:
             raise InputError(f"a crop is 4 to {MAX_SIDE} pixels wide, not {side}")
-        self._count, self._side, self._span = count, side, span
+        self._count, self._side, self._span, self._rough = count, side, span, int(rough)
         self._pixels = np.zeros((count, 1, side, side), np.uint8)
         self._address = address(self._pixels, np.uint8, (count, 1, side, side))
 
@@ -52,7 +52,7 @@ class Crops:
         windows = b"".join(
             [_WINDOW.pack(c.real, c.imag, span * across.real, span * across.imag) for c, across in boxes]
         )
-        _cut_crops(frame.layout, windows, len(boxes), self._side, self._address)
+        _cut_crops(frame.layout, windows, len(boxes), self._side, self._rough, self._address)
 
 
 class Template(Crops):

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from edge.errors import InputError, UnavailableError
+from edge.memory import data_address
 
 FOLDER = Path(__file__).with_name("lib")
 
@@ -25,13 +26,13 @@ def kernel(module: str, name: str, arguments: int) -> Callable[..., int]:
 
 def address(array: NDArray[Any], dtype: DTypeLike, shape: tuple[int, ...]) -> int:
     """Where a C-contiguous array of exactly this dtype and shape begins. The caller keeps the array alive."""
-    if not isinstance(array, np.ndarray) or array.dtype != dtype or array.shape != shape:
+    if not issubclass(type(array), np.ndarray) or array.dtype != dtype or array.shape != shape:
         found = f"{array.dtype} {array.shape}" if isinstance(array, np.ndarray) else type(array).__name__
         raise InputError(f"expected an array of {np.dtype(dtype)} {shape}, not {found}")
     flags = array.flags
     if not (flags.c_contiguous and flags.aligned):
         raise InputError(f"expected a contiguous array, not one with the strides {array.strides}")
-    return int(array.ctypes.data)
+    return data_address(array)
 
 
 @cache

@@ -3,6 +3,9 @@
 MAX_MODELS = 8  # past colour models that can be mixed; `SkinModel` mixes 3
 MAX_CLASSES = 16  # clusters of one histogram; `main_colours` tries up to 7
 MAX_WINDOW_SIDE = 256  # cells across a window; the widest has 160
+MAX_GLANCE_SIDE = 80  # cells across a glance
+NEW = 255  # the level of news in a cell that has just changed
+ENTERED = 90  # and in one that a pan has just brought into the frame
 STENCIL_MARGIN = 5  # cells round a stencil's blob: it can be found four cells from where it was expected
 PATCH = 4  # cells across the patch that shares one answer of the context network
 PATCH_OUTPUTS = 8  # bytes of that answer. Five are used, but onnxruntime's fast convolutions need a multiple of 4.

@@ -23,15 +23,15 @@ class Stencil(Window):
     Parameters:
         outline: a window whose mask is the blob in this frame.
         box: of that mask.
-        pitch: pixels from cell to cell.
+        step: pixels from cell to cell.
     """
 
-    def __init__(self, frame: Frame, outline: Window, box: Box, pitch: int, classifier: Classifier) -> None:
+    def __init__(self, frame: Frame, outline: Window, box: Box, step: int, classifier: Classifier) -> None:
         left, top, width, height = box
-        super().__init__(*(-(-side // pitch) + 2 * STENCIL_MARGIN + 1 for side in (width, height)))
-        left -= (left - outline.left) % pitch + STENCIL_MARGIN * pitch
-        top -= (top - outline.top) % pitch + STENCIL_MARGIN * pitch
-        self.move(frame, left, top, pitch)
+        super().__init__(*(-(-side // step) + 2 * STENCIL_MARGIN + 1 for side in (width, height)))
+        left -= (left - outline.left) % step + STENCIL_MARGIN * step
+        top -= (top - outline.top) % step + STENCIL_MARGIN * step
+        self.move(frame, left, top, step)
         self.read(frame)
         self.stamp(outline)
         self._memory = np.zeros((STENCIL_PLANES, self.rows, self.columns), np.uint8)
@@ -45,7 +45,7 @@ class Stencil(Window):
 
     def follow(self, frame: Frame, left: int, top: int) -> float:
         """Move to the best match near this corner. Returns how much the blob has changed, as a share of its levels."""
-        self.move(frame, left, top, self.pitch)
+        self.move(frame, left, top, self.step)
         difference = _follow(frame.layout, *self._arguments)
         self.left, self.top = self._place[0], self._place[1]
         self._read_at = left, top

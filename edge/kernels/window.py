@@ -33,21 +33,28 @@ class Shape(NamedTuple):
 
 
 class Window(Grid):
-    """Cell (column, row) is the pixel (left + column·pitch + pitch//2, top + row·pitch + pitch//2)."""
+    """Cell (column, row) is the pixel (left + column·step + step//2, top + row·step + step//2)."""
 
     def __init__(self, columns: int, rows: int) -> None:
         if max(columns, rows) > MAX_WINDOW_SIDE:
             raise InputError(f"a window is at most {MAX_WINDOW_SIDE} cells across, not {columns}×{rows}")
         super().__init__(columns, rows)
-        self.left, self.top, self.pitch = 0, 0, 1
+        self.left = self.top = 0
         self._place = (ctypes.c_int64 * 7)(0, 0, 1, columns, rows, columns, rows)
         self._shape = (ctypes.c_int64 * 8)()
 
-    def move(self, frame: Frame, left: int, top: int, pitch: int) -> None:
-        if not (abs(left) < MAX_OFFSET and abs(top) < MAX_OFFSET and 1 <= pitch < MAX_OFFSET):
-            raise InputError(f"a window cannot lie at ({left}, {top}) with a pitch of {pitch}")
-        self.left, self.top, self.pitch = left, top, pitch
-        _PLACE.pack_into(self._place, 0, left, top, pitch, self.columns, self.rows, frame.width, frame.height)
+    @classmethod
+    def over(cls, frame: Frame, step: int) -> "Window":
+        """One that covers frames of this size, less any last part of a cell."""
+        window = cls(max(frame.width // step, 1), max(frame.height // step, 1))
+        window.move(frame, 0, 0, step)
+        return window
+
+    def move(self, frame: Frame, left: int, top: int, step: int) -> None:
+        if not (abs(left) < MAX_OFFSET and abs(top) < MAX_OFFSET and 1 <= step < MAX_OFFSET):
+            raise InputError(f"a window cannot lie at ({left}, {top}) with a step of {step}")
+        self.left, self.top, self.step, self.width, self.height = left, top, step, frame.width, frame.height
+        _PLACE.pack_into(self._place, 0, left, top, step, self.columns, self.rows, self.width, self.height)
 
     def read(self, frame: Frame) -> None:
         """Cells off the frame repeat the nearest that is on it."""
@@ -56,10 +63,10 @@ class Window(Grid):
 
     def cells_in(self, box: Box) -> tuple[slice, slice]:
         """The rows and columns that a box touches."""
-        left, top, pitch = box[0] - self.left, box[1] - self.top, self.pitch
+        left, top, step = box[0] - self.left, box[1] - self.top, self.step
         return (
-            slice(max(top // pitch, 0), max((top + box[3] - 1) // pitch + 1, 0)),
-            slice(max(left // pitch, 0), max((left + box[2] - 1) // pitch + 1, 0)),
+            slice(max(top // step, 0), max((top + box[3] - 1) // step + 1, 0)),
+            slice(max(left // step, 0), max((left + box[2] - 1) // step + 1, 0)),
         )
 
     def clear_off_frame(self) -> None:
@@ -67,7 +74,7 @@ class Window(Grid):
 
     def stamp(self, other: "Window", value: int = 1, right: int = 0, down: int = 0) -> None:
         """Set the mask to `value` wherever another window's is set, if that were moved by so many pixels."""
-        place = _PLACE.pack(other.left + right, other.top + down, other.pitch, other.columns, other.rows, 0, 0)
+        place = _PLACE.pack(other.left + right, other.top + down, other.step, other.columns, other.rows, 0, 0)
         _stamp(place, other.mask_address, self._place, value, self.mask_address)
 
     def paint_oval(self, centre: complex, to_right_edge: complex, height_over_width: float, value: int = 1) -> None:

@@ -10,7 +10,7 @@ from edge.kernels.adaptation import predict
 from edge.kernels.blobs import Blobs
 from edge.kernels.chroma import Classifier, ColourStats, Gaussian, colour_of, rg_histogram
 from edge.kernels.grid import Grid
-from edge.skin.clustering import MIN_SHARE, main_colours, skin_class
+from edge.skin.clustering import K_MAX, MIN_SHARE, main_colours, skin_class
 from edge.skin.prior import Prior
 
 Z = 3  # past models that are mixed
@@ -20,6 +20,9 @@ RADII = 2.5, 3.5  # standard deviations between which eq. 32 may move the thresh
 MIN_SIGMA = 0.004  # in rg, along either axis of the ellipse, so that refitting cannot collapse it
 MAX_SIGMA = 0.04  # in rg, so that refitting cannot take in the room
 MAX_SKIN_DISTANCE = 3.5  # standard deviations of `Prior.distance_from_skin`; further is not skin
+# A face or a blob's outline is mostly skin: it has few classes, and a small one nearer the prototype is not the skin.
+MAIN_CLASSES = 4
+MAIN_COLOUR = 0.5  # of the largest class
 FITTING_ROUNDS = 3  # each takes in the shades of a person that adjoin the last
 
 
@@ -64,9 +67,11 @@ class SkinModel:
         self.classifier = Classifier(gaussian, self.radius, self.min_brightness)
 
 
-def initial_model(grid: Grid, region: Pixels, prior: Prior, min_share: float = MIN_SHARE) -> SkinModel | None:
+def initial_model(
+    grid: Grid, region: Pixels, prior: Prior, min_share: float = MIN_SHARE, k_max: int = K_MAX
+) -> SkinModel | None:
     """Sections 2.1 to 2.4: the Gaussian of the region's main colour nearest to the prototype, if it can be skin."""
-    clusters = main_colours(rg_histogram(grid, region, MIN_BRIGHTNESS)).clusters
+    clusters = main_colours(rg_histogram(grid, region, MIN_BRIGHTNESS), k_max=k_max).clusters
     if not clusters:
         return None
     gaussian = skin_class(clusters, prior.prototype, min_share).gaussian

@@ -1,9 +1,10 @@
-"""Says why no face is seen, from the picture as a whole and from how the user's face went."""
+"""Says why the user's face is not seen, from how it went."""
 
 import numpy as np
 
 from edge.frame import Pixels
 from edge.kernels.crops import FaceBox
+from edge.kernels.glance import survey
 from edge.kernels.grid import Grid
 from edge.sample import Reason
 from edge.tracking.face_track import CLEAR, FaceTrack
@@ -13,21 +14,10 @@ EDGE = 0.55  # face widths from the frame's edge, within which a face that is lo
 LEAVING_SPEED = 2.5  # face widths a second
 TURNED_AWAY = 1.0  # radians
 CHANGED = 14  # levels by which a cell differs when it shows something else
-MAX_BLANK_STEP = 16  # levels between cells, with their noise, that a covered lens never passes
 # Parts of the picture, as left, top, right and bottom in face widths from the face's centre.
 FACE = (-0.3, -0.3, 0.3, 0.3)
 CHEST = (-0.9, 0.9, 0.9, 1.5)
 BESIDE = (-1.4, -0.7, -0.9, 0.3), (0.9, -0.7, 1.4, 0.3)
-
-
-def picture_fault(grid: Grid) -> Reason | None:
-    """What keeps any face from being seen. Grey does not, and a lens that is covered shows no edges."""
-    rgb = grid.rgb[:, ::2, ::2]
-    if fault := exposure_fault(rgb):
-        return fault
-    green = rgb[1].astype(np.int16)
-    steps = np.abs(green[1:, 1:] - green[:-1, :-1])
-    return "covered" if np.count_nonzero(steps > MAX_BLANK_STEP) * 200 < steps.size else None
 
 
 def has_left(face: FaceTrack, grid: Grid) -> bool:
@@ -48,7 +38,7 @@ def loss_reason(grid: Grid, before: Pixels, user: FaceTrack) -> Reason:
     changed = np.abs(np.subtract(grid.rgb, before, dtype=np.int16)).max(axis=0, keepdims=True) > CHANGED
     face = _part(grid, grid.rgb, box, FACE)
     if min(_share(_part(grid, changed, box, side)) for side in BESIDE) > 0.5:
-        fault = exposure_fault(face)
+        fault = exposure_fault(survey(face))
         return fault if fault and _share(changed) > 0.9 else "covered"
     # The chest has gone too and the room is as it was, unless what is in the face's place is a plain sheet.
     plain = face.size and np.ptp(face[1]) < 2 * CHANGED and not _continues(grid, face, box)

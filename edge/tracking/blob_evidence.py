@@ -6,8 +6,7 @@ The limits were chosen with `python -m models.train.hand_clips`.
 
 import math
 
-TICK_S = 1 / 15  # periods are multiples of this, so that they are the same at 15, 30 and 60 fps
-SLACK_S = 0.008  # timestamps jitter, so a period is over this much early
+from edge.tracking.clock import SLACK_S, TICK_S
 
 NEUTRAL_LOGIT = 4.4  # a look adds to the evidence by how much surer it is than this, or takes from it
 MAX_STEP = 2.5  # of evidence from one look, so that it takes two to be believed

@@ -10,7 +10,6 @@ from edge.tracking.skin_finder import Lens
 
 MIN_MARKED = 0.6  # of the outline that the Gaussian must mark, or it is fitted afresh
 MIN_PROPOSED = 0.5  # of the outline that Zhang's mask must cover to be fitted to; it misses much dim skin
-MAIN_COLOUR = 0.5  # an outline is mostly skin, so a small class nearer the prototype is not it
 
 
 def model_of(lens: Lens, last: uagm.SkinModel | None, zhang: Zhang, prior: Prior) -> uagm.SkinModel | None:
@@ -40,7 +39,7 @@ def _fitted(lens: Lens, outline: Pixels, zhang: Zhang, prior: Prior) -> uagm.Ski
     proposed = window.mask & outline
     if np.count_nonzero(proposed) < MIN_PROPOSED * np.count_nonzero(outline):
         proposed = outline
-    model = uagm.initial_model(window, proposed, prior, MAIN_COLOUR)
+    model = uagm.initial_model(window, proposed, prior, uagm.MAIN_COLOUR, uagm.MAIN_CLASSES)
     for _ in range(uagm.FITTING_ROUNDS):
         if model:
             model.mark(window)

@@ -11,8 +11,9 @@ from edge.kernels.window import Box, Shape
 from edge.skin.prior import Prior
 from edge.skin.uagm import SkinModel
 from edge.skin.zhang import Zhang
-from edge.tracking.blob_evidence import MIN_SLIP, SLACK_S, TICK_S, Evidence
+from edge.tracking.blob_evidence import MIN_SLIP, Evidence
 from edge.tracking.blob_skin import model_of
+from edge.tracking.clock import SLACK_S, TICK_S, has_passed
 from edge.tracking.skin_finder import Candidate, Sighting
 
 TRIAL_S = 6 * TICK_S  # in which a new blob must come to be believed
@@ -61,10 +62,10 @@ class BlobTrack:
         stencil, elapsed = self.stencil, time - self._moved
         if stencil is None:
             return
-        ahead = self._velocity * min(elapsed, 2 * TICK_S) / stencil.pitch
+        ahead = self._velocity * min(elapsed, 2 * TICK_S) / stencil.step
         left, top = stencil.left, stencil.top
         self._change = stencil.follow(
-            frame, left + stencil.pitch * round(ahead.real), top + stencil.pitch * round(ahead.imag)
+            frame, left + stencil.step * round(ahead.real), top + stencil.step * round(ahead.imag)
         )
         self.box = self.box[0] + stencil.left - left, self.box[1] + stencil.top - top, self.box[2], self.box[3]
         self._moved = time
@@ -81,12 +82,12 @@ class BlobTrack:
             period = FOLLOWED_S
         else:
             period = STILL_S if self._change <= MAX_STILL_CHANGE else MOVING_S
-        return time - self.evidence.looked >= period - SLACK_S
+        return has_passed(time, self.evidence.looked + period)
 
     def watch(self, frame: Frame, candidate: Candidate, time: float, must_move: bool) -> None:
         """Follow a candidate for a moment before asking the network, since most of them are furniture."""
         self.evidence.looked, self._must_move = time, must_move
-        self._adopt(Stencil(frame, candidate.window, self.box, candidate.pitch, _ANY_COLOUR), candidate.shape, time)
+        self._adopt(Stencil(frame, candidate.window, self.box, candidate.step, _ANY_COLOUR), candidate.shape, time)
 
     def is_furniture(self) -> bool:
         """Whether a candidate that has only been watched has kept its place among its surroundings."""
@@ -97,9 +98,9 @@ class BlobTrack:
         """The logit of a look whose outline may replace the last. Any other is counted here, and gives None."""
         stencil, change, evidence = self.stencil, self._change, self.evidence
         if stencil and sighting and not self.shape:  # it may only have outrun the match
-            moved = (complex(sighting.shape.x, sighting.shape.y) - self._cut_centre) / stencil.pitch
+            moved = (complex(sighting.shape.x, sighting.shape.y) - self._cut_centre) / stencil.step
             left, top = stencil.origin
-            left, top = left + stencil.pitch * round(moved.real), top + stencil.pitch * round(moved.imag)
+            left, top = left + stencil.step * round(moved.real), top + stencil.step * round(moved.imag)
             change = stencil.follow(frame, left, top)
         matched, listed = change <= MAX_MOVED_CHANGE, bool(self.id and self.shape)
         motion = evidence.note_motion(stencil.slip(), time) if stencil and matched else 0.0
@@ -124,7 +125,7 @@ class BlobTrack:
         old, model = self.stencil, self._model
         if not (old and model and (outline := old.show_outline())):
             return False
-        self._adopt(Stencil(frame, old, outline.box, old.pitch, model.classifier), outline, time)
+        self._adopt(Stencil(frame, old, outline.box, old.step, model.classifier), outline, time)
         return self.shape is not None
 
     def _resembles(self, outline: Shape) -> bool:
@@ -144,7 +145,7 @@ class BlobTrack:
         window = sighting.lens.window
         outline = window.mask.copy()
         window.stamp(self.stencil, 0)
-        shared = sighting.shape.area - int(np.count_nonzero(window.mask)) * window.pitch**2
+        shared = sighting.shape.area - int(np.count_nonzero(window.mask)) * window.step**2
         window.mask[:] = outline
         return shared >= MIN_TOUCHING * min(self.area, sighting.shape.area)
 
@@ -156,7 +157,7 @@ class BlobTrack:
         """Adopt the outline that the network has just given, and adapt the Gaussian to the skin in it."""
         window = sighting.lens.window
         model = self._model = model_of(sighting.lens, self._model, zhang, prior)
-        stencil = model and Stencil(frame, window, sighting.shape.box, window.pitch, model.classifier)
+        stencil = model and Stencil(frame, window, sighting.shape.box, window.step, model.classifier)
         if stencil and stencil.shape:
             self.evidence.count(sighting.confidence, time)
             self._adopt(stencil, sighting.shape, time)

@@ -1,117 +1,98 @@
 """Finds the skin of people in a frame, keeps each blob's id, and in blob mode holds on to one of them."""
 
 import math
+from collections.abc import Callable
 from itertools import islice
 
-from edge.frame import Frame, Pixels
+from edge.frame import Frame
 from edge.kernels.crops import FaceBox
+from edge.kernels.glance import survey
 from edge.kernels.window import Window
 from edge.sample import Blob, Face, Reason, State
 from edge.settings.tracking import TrackingSettings
 from edge.skin.prior import Prior
 from edge.skin.uagm import SkinModel
-from edge.skin.zhang import Zhang
-from edge.tracking.blob_evidence import SLACK_S, TICK_S
 from edge.tracking.blob_track import BlobTrack
-from edge.tracking.face_blob import FaceBlob
-from edge.tracking.light import light_fault
+from edge.tracking.clock import TICK_S, has_passed
+from edge.tracking.face_blob import FaceBlob, clear_head
+from edge.tracking.glance import Glance
+from edge.tracking.light import colour_fault
 from edge.tracking.skin_finder import SkinFinder
-from edge.tracking.sweeps import SweepTimer
+from edge.tracking.sweeps import FACE_HELD, NO_FACE, SEEKING_BLOB, SweepTimer
 
-# Seconds between glances at the whole frame, and on average between the sweeps that they call for.
-SEEKING_BLOB = TICK_S, TICK_S  # in blob mode, while nothing is followed
-NO_FACE = 2 * TICK_S, 4 * TICK_S  # while a blob is, or in face mode while no face is
-FACE_HELD = 5 * TICK_S, 15 * TICK_S  # while the user's face is, when other blobs matter least
+FIRST_SWEEP_S = 3 * TICK_S  # in face mode, by when a face that is there from the start is locked and needs no look
 MAX_LOOKS = 3  # in one frame, a sweep included, which bounds its time
 MAX_NEW = 3  # candidates taken from one sweep
 MIN_STILL_LOGIT = 3.0  # a candidate that is less sure gets a close look only if it moves
 MAX_GAP_S = 1.0  # between frames; after more, a blob in the same place may be another
 MIN_RIVAL_SHARE = 0.25  # of a blob's area; a smaller one that it touches is a part of it, such as a finger
 MIN_KEPT_SHARE = 0.5  # of its area that a blob must keep when one that touches it is taken away
-MASK_CELLS = 160  # along the frame's longer side
 
 
 class BlobTracker:
-    """Lists the blobs of each frame.
+    """Lists the blobs in frames of the glance's size.
 
     A sweep of the whole frame gives candidates, and a close look at each says whether it is skin and outlines it.
     Both ask the network, so they are spread over time, and a blob is followed by its colours in between.
     """
 
-    def __init__(self, settings: TrackingSettings, zhang: Zhang, prior: Prior) -> None:
-        self._zhang, self._prior, self._finder = zhang, prior, SkinFinder(settings.models)
+    def __init__(
+        self, settings: TrackingSettings, glance: Glance, finder: SkinFinder, prior: Prior, new_id: Callable[[], int]
+    ) -> None:
+        self._glance, self._finder, self._prior, self._new_id = glance, finder, prior, new_id
         self._max_listed, self._following = settings.blobs, settings.follow == "blob"
         self._max_tracks = max(settings.blobs, self._following)
         #: In blob mode, the followed blob in the last frame, or why there is none.
         self.followed: Face | Reason = "no skin"
         self.state: State = "searching"
-        self._canvas: Window | None = None
-        self._size, self._last_id, self._time = (0, 0), 0, -math.inf
-        self._tracks: list[BlobTrack] = []
         self._shown: list[Window] = []  # the stencils of the last frame's blobs
-        self._face: FaceBlob | None = None
-        self._followed_id = 0
-        self._fault: Reason | None = None
-        self._sweeps = SweepTimer(zhang.table.floor, 0)
+        self._time = -math.inf
 
     def update(
         self, frame: Frame, time: float, face: FaceBox | None = None, skin: SkinModel | None = None
     ) -> tuple[Blob, ...]:
         """The frame's blobs, largest first. `face` is the user's, if it is confirmed in this frame, with its skin."""
-        if self._size != (frame.width, frame.height):
-            self._resize(frame, time)
-        elif not -SLACK_S <= time - self._time <= MAX_GAP_S:
-            self._forget(time)
+        if time - self._time > MAX_GAP_S:
+            self._begin(time)
         self._time = time
         own = None
         if face:
             own = self._hold_face(face).update(frame, time, face, skin)
         elif self._face:
             self._release_face(self._face, time)
-        sweeping = self._max_tracks and self._sweeps.glance_is_due(time)
+        sweeping = self._max_tracks and self._sweep_is_due(frame, time, face)
         looks = MAX_LOOKS - 1 if sweeping else MAX_LOOKS
         if self._tracks:
             looks -= self._follow(frame, time, looks)
         if sweeping:
-            self._sweep(frame, time, looks)
+            self._sweep(frame, time, face, looks)
         if not (self._tracks or self._following):
             self._shown = []
             return (own,) if own and self._max_listed else ()
-        return self._list(frame, own)
+        return self._list(frame, time, own)
+
+    def forget(self) -> None:
+        """The next frame has nothing to do with the last."""
+        self._time = -math.inf
 
     def interrupt(self) -> None:
         """A frame is missing."""
         if self.state == "locked":
             self.state = "lost"
 
-    @property
-    def mask(self) -> Pixels | None:
-        """The last frame's blobs as 0 and 1, in cells of several pixels. It is painted when it is asked for."""
-        canvas = self._canvas
-        if canvas is None:
-            return None
+    def paint(self, canvas: Window) -> None:
+        """Make a window's mask the last frame's blobs."""
         canvas.mask.fill(0)
         if self._face:
             self._face.stamp_on(canvas)
         for stencil in self._shown:
             canvas.stamp(stencil)
-        return canvas.mask
 
-    def _resize(self, frame: Frame, time: float) -> None:
-        pitch = -(-max(frame.width, frame.height) // MASK_CELLS)
-        self._canvas = Window(max(frame.width // pitch, 1), max(frame.height // pitch, 1))
-        self._canvas.move(frame, 0, 0, pitch)
-        self._size, self.state = (frame.width, frame.height), "searching"
-        self._forget(time)
-
-    def _forget(self, time: float) -> None:
-        self._tracks, self._face, self._followed_id = [], None, 0
-        # In face mode the first frames are the lock's, whose search is costly too.
-        self._sweeps = SweepTimer(self._zhang.table.floor, time if self._following else time + TICK_S)
-
-    def _new_id(self) -> int:
-        self._last_id += 1
-        return self._last_id
+    def _begin(self, time: float) -> None:
+        self._tracks: list[BlobTrack] = []
+        self._face: FaceBlob | None = None
+        self._followed_id = 0
+        self._sweeps = SweepTimer(self._glance, time if self._following else time + FIRST_SWEEP_S)
 
     def _hold_face(self, box: FaceBox) -> FaceBlob:
         """The blob that was on this face before it was locked gives it its id."""
@@ -147,22 +128,21 @@ class BlobTracker:
         self._tracks = [track for track in self._tracks if not track.expired(time)]
         return min(len(due), max_looks)
 
-    def _sweep(self, frame: Frame, time: float, spare_looks: int) -> None:
-        glance, periods = self._finder.glance(frame), NO_FACE
-        if self._following:
-            self._fault = light_fault(glance.window.rgb)
-            if not self._followed_id:
-                periods = SEEKING_BLOB
-        if self._face:
-            self._face.clear_from(glance.window, neck=True)
-            periods = FACE_HELD
+    def _sweep_is_due(self, frame: Frame, time: float, face: FaceBox | None) -> bool:
+        seeking = self._following and not self._followed_id
+        pace = FACE_HELD if face else SEEKING_BLOB if seeking else NO_FACE
+        if has_passed(time, self._glance.time + pace.glance):
+            self._glance.take(frame, time, face)
+        return self._sweeps.allows_sweep(time, pace, self._stencils)
+
+    def _stencils(self) -> list[Window]:
+        return [track.stencil for track in self._tracks if track.stencil]
+
+    def _sweep(self, frame: Frame, time: float, face: FaceBox | None, spare_looks: int) -> None:
         room = self._max_tracks + MAX_NEW - len(self._tracks)
-        if self._fault or room <= 0:
-            glance.window.mask.fill(0)
-        if not self._sweeps.allows_sweep(glance, time, *periods):
+        if room <= 0 or (self._following and self._colour_fault()):
             return
-        known = [track.stencil for track in self._tracks if track.stencil]
-        for candidate in islice(self._finder.sweep(frame, glance, known), min(MAX_NEW, room)):
+        for candidate in islice(self._finder.sweep(frame, face, self._stencils()), min(MAX_NEW, room)):
             if any(track.stencil is None and track.overlaps(candidate.shape.box) for track in self._tracks):
                 continue
             self._tracks.append(track := BlobTrack(candidate.shape.box, time))
@@ -176,7 +156,7 @@ class BlobTracker:
     def _look(self, frame: Frame, track: BlobTrack, time: float) -> None:
         look = self._finder.look(frame, track.box)
         if self._face:
-            self._face.clear_from(look.window, neck=not track.id)
+            clear_head(look.window, self._face.box, neck=not track.id)
         sighting = look.blob_in(track.box)
         confidence = track.judge(frame, sighting, time)
         if sighting is None or confidence is None:
@@ -193,7 +173,7 @@ class BlobTracker:
                 track.miss(time)
                 return
         self._tracks = [other for other in self._tracks if other in rivals or other not in touched]
-        track.take(frame, sighting._replace(confidence=confidence), time, self._zhang, self._prior)
+        track.take(frame, sighting._replace(confidence=confidence), time, self._glance.zhang, self._prior)
         if not track.id and track.evidence.believed:
             track.id = self._new_id()
 
@@ -202,7 +182,7 @@ class BlobTracker:
             return bool(other.id)
         return other.id == self._followed_id or other.area >= MIN_RIVAL_SHARE * track.area
 
-    def _list(self, frame: Frame, own: Blob | None) -> tuple[Blob, ...]:
+    def _list(self, frame: Frame, time: float, own: Blob | None) -> tuple[Blob, ...]:
         blobs, self._shown = [], []
         for track in self._tracks:
             if (shape := track.listed_shape(frame)) and track.stencil:
@@ -210,12 +190,12 @@ class BlobTracker:
                 self._shown.append(track.stencil)
         blobs.sort(key=_largest_first)
         if self._following:
-            own = self._choose(frame, blobs)
+            own = self._choose(frame, time, blobs)
         if own:  # it is listed however small it is
             blobs = [own, *(blob for blob in blobs if blob is not own)]
         return tuple(sorted(blobs[: self._max_listed], key=_largest_first))
 
-    def _choose(self, frame: Frame, blobs: list[Blob]) -> Blob | None:
+    def _choose(self, frame: Frame, time: float, blobs: list[Blob]) -> Blob | None:
         """The followed blob while it lasts, even through frames in which it is not seen, and then the largest."""
         if not (self._followed_id and any(track.id == self._followed_id for track in self._tracks)):
             self._followed_id = blobs[0].id if blobs else 0
@@ -225,9 +205,13 @@ class BlobTracker:
                 self.followed = Face(blob.x, blob.y, round(math.sqrt(blob.area), 1), blob.id)
                 return blob
         if self.state == "locked":
-            self.state, self._fault = "lost", light_fault(self._finder.glance(frame).window.rgb)
-        self.followed = self._fault or "no skin"
+            self.state = "lost"
+            self._glance.take(frame, time)
+        self.followed = self._colour_fault() or "no skin"
         return None
+
+    def _colour_fault(self) -> Reason | None:
+        return colour_fault(survey(self._glance.grid.rgb))
 
 
 def _largest_first(blob: Blob) -> int:

@@ -4,11 +4,17 @@ import math
 
 from edge.errors import InputError
 
+TICK_S = 1 / 15  # most periods are multiples of this, so that they are the same at 15, 30 and 60 fps
+SLACK_S = 0.008  # timestamps jitter, so a period is over this much early
 MAX_TIMESTAMP = 1e11  # seconds; Unix time reaches it in the year 5138, and did in milliseconds in 1973
 MIN_STEP_S = 1 / 125  # frames that are fed faster, or under one timestamp, count as this far apart
 MAX_STEP_BACK_S = 0.25  # more is another clock or another clip
 ABSURD_STEP_S = 4.0  # frames at 240 fps are this far apart in milliseconds
 ABSURD_STEPS = 3  # in a row; one is a stall
+
+
+def has_passed(time: float, deadline: float) -> bool:
+    return time >= deadline - SLACK_S
 
 
 def seconds(timestamp: float) -> float:

@@ -9,17 +9,25 @@ from edge.kernels.crops import FaceBox
 from edge.kernels.window import Box, Window
 from edge.sample import Blob
 from edge.skin.uagm import SkinModel
-from edge.tracking.blob_evidence import SLACK_S, TICK_S
+from edge.tracking.clock import TICK_S, has_passed
 
 CELLS = 32  # across the window
 CELLS_PER_WIDTH = 22  # at most, so that the oval fits the window at any tilt
-MEASURE_S = 5 * TICK_S  # in between, the blob moves with the face
+MEASURE_S = 7 * TICK_S  # in between, the blob moves with the face
 MIN_SHARE = 0.2  # of the oval that the Gaussian must mark; in grey light it marks none, and the oval is the blob
 HEIGHT_OVER_WIDTH = 1.3  # of all three ovals
 FACE_REACH = 0.5  # half the width of the face's oval, in face widths
 HEAD_REACH = 0.68  # the same for the head with its ears and scalp
 NECK_REACH = 0.7  # the same for the neck and throat
 NECK_DROP = 1.1  # face widths from the face's centre down to theirs
+
+
+def clear_head(window: Window, face: FaceBox, neck: bool) -> None:
+    """Take the head, and the neck too if asked, out of a window's mask."""
+    centre, across = face
+    window.paint_oval(centre, HEAD_REACH * across, HEIGHT_OVER_WIDTH, 0)
+    if neck:
+        window.paint_oval(centre + 1j * NECK_DROP * across, NECK_REACH * across, HEIGHT_OVER_WIDTH, 0)
 
 
 class FaceBlob:
@@ -35,7 +43,7 @@ class FaceBlob:
         """None if no part of the face is in the frame."""
         self.box = box
         blob, moved = self._blob, box.centre - self._anchor
-        if blob is None or time - self._measured >= MEASURE_S - SLACK_S:
+        if blob is None or has_passed(time, self._measured + MEASURE_S):
             return self._measure(frame, time, skin)
         left, top, width, height = blob.box
         right, down = round(moved.real), round(moved.imag)
@@ -55,13 +63,6 @@ class FaceBlob:
         moved = self.box.centre - self._anchor
         target.stamp(self._window, 1, round(moved.real), round(moved.imag))
 
-    def clear_from(self, window: Window, neck: bool) -> None:
-        """Take the head, and the neck too if asked, out of a window's mask, so that no part of it is another blob."""
-        centre, across = self.box
-        window.paint_oval(centre, HEAD_REACH * across, HEIGHT_OVER_WIDTH, 0)
-        if neck:
-            window.paint_oval(centre + 1j * NECK_DROP * across, NECK_REACH * across, HEIGHT_OVER_WIDTH, 0)
-
     def covers(self, box: Box) -> bool:
         """Whether the middle of a box is on the head or the neck."""
         own = (complex(box[0] + box[2] / 2, box[1] + box[3] / 2) - self.box.centre) / self.box.across
@@ -69,9 +70,9 @@ class FaceBlob:
 
     def _measure(self, frame: Frame, time: float, skin: SkinModel | None) -> Blob | None:
         window, (centre, across) = self._window, self.box
-        pitch = math.ceil(abs(across) / CELLS_PER_WIDTH)
-        left, top = round(centre.real) - pitch * CELLS // 2, round(centre.imag) - pitch * CELLS // 2
-        window.move(frame, left, top, pitch)
+        step = math.ceil(abs(across) / CELLS_PER_WIDTH)
+        left, top = round(centre.real) - step * CELLS // 2, round(centre.imag) - step * CELLS // 2
+        window.move(frame, left, top, step)
         window.mask.fill(0)
         window.paint_oval(centre, FACE_REACH * across, HEIGHT_OVER_WIDTH)
         window.clear_off_frame()

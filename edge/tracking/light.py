@@ -1,26 +1,25 @@
-"""Whether a picture can show skin at all."""
+"""Whether a picture can show a face, or skin, at all."""
 
-import numpy as np
-
-from edge.frame import Pixels
+from edge.kernels.glance import Survey
 from edge.sample import Reason
 
-DARK = 16  # level that a tenth of the cells must reach in some channel; a dark face in a dim room does
-BLOWN = 250  # level in all three channels at which a cell is burnt out
-GREY = 4  # the most by which R, G and B differ in a cell that has no colour
+MIN_LIT = 0.1  # of the cells
+MAX_BLOWN = 0.6
+MIN_COLOURED = 0.01
+MIN_EDGES = 0.005
 
 
-def exposure_fault(rgb: Pixels) -> Reason | None:
-    """Whether these cells (3, rows, columns) are nearly black or burnt out."""
-    cells = rgb[0].size
-    if np.count_nonzero(rgb.max(axis=0) >= DARK) * 10 < cells:
+def exposure_fault(seen: Survey) -> Reason | None:
+    if seen.lit < MIN_LIT * seen.cells:
         return "too dark"
-    if np.count_nonzero(rgb.min(axis=0) >= BLOWN) * 10 > cells * 6:
-        return "overexposed"
-    return None
+    return "overexposed" if seen.blown > MAX_BLOWN * seen.cells else None
 
 
-def light_fault(rgb: Pixels) -> Reason | None:
-    """What keeps these cells from showing skin colour, if anything."""
-    grey = np.count_nonzero(np.ptp(rgb, axis=0) > GREY) * 100 < rgb[0].size
-    return exposure_fault(rgb) or ("no colour" if grey else None)
+def colour_fault(seen: Survey) -> Reason | None:
+    """What keeps any skin colour from being seen."""
+    return exposure_fault(seen) or ("no colour" if seen.coloured < MIN_COLOURED * seen.cells else None)
+
+
+def picture_fault(seen: Survey) -> Reason | None:
+    """What keeps any face from being seen. Grey does not, and a lens that is covered shows no edges."""
+    return exposure_fault(seen) or ("covered" if seen.edges < MIN_EDGES * seen.cells else None)

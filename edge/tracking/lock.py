@@ -13,23 +13,25 @@ from collections.abc import Callable
 
 from edge.frame import Frame
 from edge.kernels.crops import FaceBox
-from edge.kernels.grid import Grid
+from edge.kernels.glance import survey
 from edge.sample import Reason, State
 from edge.skin.prior import Prior
-from edge.skin.zhang import Zhang
-from edge.tracking.absence import loss_reason, picture_fault
+from edge.tracking.absence import loss_reason
+from edge.tracking.clock import has_passed
 from edge.tracking.face_skin import FaceSkin
 from edge.tracking.face_track import CLEAR, FaceTrack
+from edge.tracking.glance import Glance
+from edge.tracking.light import picture_fault
 from edge.tracking.networks import FaceNetworks, Reading
-from edge.tracking.search import SLACK_S, FaceSearch, beside
+from edge.tracking.search import FaceSearch, beside
 from edge.tracking.seat import Seat, rank
+from edge.tracking.sweeps import FACE_HELD
 from edge.tracking.user import User
 
-CELLS_ACROSS = 80  # colour need only be coarse here, as the face's luma gives the fine position
 # Seconds between rounds of the search.
 SEARCHING_ROUND_S = 0.2
-LOST_ROUND_S = 0.1  # also while something is in front of the locked face
-LOCKED_ROUND_S = 0.45
+LOST_ROUND_S = 0.1  # also while the locked face is a doubtful choice, or something is in front of it
+LOCKED_ROUND_S = FACE_HELD.glance
 EAGER_ROUND_S = 1 / 30
 EAGER_S = 0.4  # after the start or a loss, for which rounds are that frequent
 
@@ -46,14 +48,9 @@ BETTER = 1.1  # times a candidate's rank, at which another face takes its place 
 class FaceLock:
     """Decides in each frame of one size whether the user's face is there. Any doubt makes that same frame invalid."""
 
-    def __init__(
-        self, size: tuple[int, int], networks: FaceNetworks, zhang: Zhang, prior: Prior, new_track: Callable[[], int]
-    ) -> None:
-        step = -(-max(size) // CELLS_ACROSS)
-        step += step % 2 if step > 1 else 0  # an even step falls on chroma samples
-        self._grid = grid = Grid(*size, min(step, *size))
-        self._networks, self._search, self._new_track = networks, FaceSearch(grid, zhang, networks), new_track
-        self.skin = FaceSkin(grid, prior)
+    def __init__(self, glance: Glance, networks: FaceNetworks, prior: Prior, new_track: Callable[[], int]) -> None:
+        self._glance, self._networks, self._new_track = glance, networks, new_track
+        self._search, self.skin = FaceSearch(glance, networks), FaceSkin(glance, prior)
         self.state: State = "searching"
         self.user: User | None = None
         #: Why the state is not locked, and the clockwise degrees that would turn a face upright.
@@ -69,8 +66,6 @@ class FaceLock:
             self._eager_until = time + EAGER_S
         self._last_time, self._time, self._seat = self._time, time, seat
         self.state = self._steps[self.state](frame, time)
-        if self.state == "locked" and self.user and self.skin.adapt(frame, time, self.user.face.box):
-            self.user.remember_picture(time)
 
     def interrupt(self) -> None:
         """A frame is missing."""
@@ -80,13 +75,15 @@ class FaceLock:
 
     def forget(self) -> None:
         self.state, self.user, self._candidate, self._time = "searching", None, None, -math.inf
+        self._glance.forget()
 
     def _searching(self, frame: Frame, time: float) -> State:
         candidate, search = self._follow_candidate(frame, time), self._search
         if candidate is None:
             readings = self._round(frame, time, SEARCHING_ROUND_S)
-        elif search.due(time, EAGER_ROUND_S):
-            better = BETTER * rank(candidate.box, frame.width, frame.height)
+        elif search.due(time, TRIAL_S / 2):
+            self._glance.take(frame, time)
+            better = BETTER * rank(*candidate.box, frame.width, frame.height)
             readings = search.rivals(frame, time, candidate.box, better, self._seat_box())
         else:
             readings = []
@@ -110,7 +107,10 @@ class FaceLock:
                 self._candidate = None
             elif rival and self._lockable(rival, frame, RIVAL_TRIAL_S):
                 return self._lock(frame, time, rival)
-        elif self._search.due(time, _rival_period(user, time)):
+        elif self._search.due(time, LOST_ROUND_S if user.doubtful or user.face.is_wary(time) else LOCKED_ROUND_S):
+            self._glance.take(frame, time, user.face.box)
+            self.skin.adapt(time, user.face.box)
+            user.remember_picture(time)
             user.judge(self._seat)
             wary = user.face.is_wary(time)
             likely = (beside(user.face.box) if wary else []) + ([] if user.seated else self._seat_box())
@@ -161,7 +161,8 @@ class FaceLock:
         return self._candidate is not None
 
     def _lock(self, frame: Frame, time: float, face: FaceTrack) -> State:
-        self.user = User(face, self._new_track(), self.skin.fit(frame, time, face.box), self._grid)
+        self._glance.take(frame, time, face.box)
+        self.user = User(face, self._new_track(), self.skin.fit(time, face.box), self._glance.grid)
         self.user.judge(self._seat)
         return self._take_back()
 
@@ -183,16 +184,16 @@ class FaceLock:
             self._explain(frame, time)
             likely = self._seat_box() + (self.user.likely_places(time) if self.user else [])
             known = [self._candidate.box] if self._candidate else []
-            readings = search.anywhere(frame, time, period, likely, known, idle=self.user is None)
+            readings = search.anywhere(frame, time, period, likely, known)
         if not (eager or self._candidate) and (not due or time - self._last_time >= period):
             search.probe(frame, time)  # in a frame of its own, if there is one between rounds
         return readings
 
     def _explain(self, frame: Frame, time: float) -> None:
-        grid = self._grid
-        grid.read(frame)
+        self._glance.take(frame, time)
+        grid = self._glance.grid
         unfit, self.upright_turn = self._search.unfit_face(time) or (None, 0)
-        fault, user = unfit or picture_fault(grid), self.user
+        fault, user = unfit or picture_fault(survey(grid.rgb)), self.user
         self.reason = fault or (loss_reason(grid, user.picture, user.face) if user else "no face")
 
     def _seat_box(self) -> list[FaceBox]:
@@ -200,13 +201,7 @@ class FaceLock:
 
     def _merit(self, box: FaceBox, frame: Frame) -> float:
         """A face at the calibrated seat comes before any other."""
-        return rank(box, frame.width, frame.height) + (10 if self._seat and self._seat.holds(box) else 0)
-
-
-def _rival_period(user: User, time: float) -> float:
-    if user.face.is_wary(time):
-        return LOST_ROUND_S
-    return SEARCHING_ROUND_S if user.doubtful else LOCKED_ROUND_S
+        return float(rank(*box, frame.width, frame.height)) + (10 if self._seat and self._seat.holds(box) else 0)
 
 
 def _failed(candidate: FaceTrack) -> bool:
@@ -214,4 +209,4 @@ def _failed(candidate: FaceTrack) -> bool:
 
 
 def _tried(candidate: FaceTrack, trial: float) -> bool:
-    return candidate.seen - candidate.began >= trial - SLACK_S
+    return has_passed(candidate.seen, candidate.began + trial)

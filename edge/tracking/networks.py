@@ -46,6 +46,7 @@ NOD_GAIN = 1.12  # regression falls short: the reader sees about 89% of a held-o
 # Up to 45° the labels before that were right, so the stretch is put off until there.
 YAW_CURVE = (0.0, 0.0), (0.46, 0.46), (0.73, 0.65), (1.0, 0.79), (1.57, 1.5), (math.pi, math.pi)
 UPRIGHT_ODDS = 2.0  # logits: most faces are the right way up
+SAME_FACE = 0.4  # face widths between two boxes
 MIN_DOUBT = 0.02  # radians
 USUAL_DOUBT = 0.1  # radians, up to which the doubt costs no confidence; in profile, 1 + the turn squared times that
 DOUBT_COST = 25.0  # logits for each radian of doubt beyond that
@@ -104,13 +105,13 @@ class FaceNetworks:
             window = reading.box
         return None
 
-    def close_in(self, frame: Frame, window: FaceBox) -> Reading | None:
-        """Follow the finder's corrections from a rough window, and then the reader's."""
+    def close_in(self, frame: Frame, window: FaceBox, known: Sequence[FaceBox] = ()) -> Reading | None:
+        """Follow the finder's corrections from a rough window, and then the reader's, unless the face is `known`."""
         for _ in range(MAX_FINDINGS):
             row = self._finder.run(frame, (window,))[0].tolist()
-            if row[FACE] < NOT_PROMISING:
-                return None
             window, before = _corrected(window, row), window
+            if row[FACE] < NOT_PROMISING or among(window, known):
+                return None
             if apart(window, before) < IN_REACH:
                 break
         return self.settle(frame, window)
@@ -125,7 +126,10 @@ class FaceNetworks:
 class _Network:
     def __init__(self, shape: Shape, folder: str, batch: int) -> None:
         self._session = session = open_network(shape.file, folder, (1, shape.side, shape.side), (shape.outputs,))
-        self._crops, self._input = Crops(batch, shape.side, shape.span), session.get_inputs()[0].name
+        self._crops, self._input = (
+            Crops(batch, shape.side, shape.span, rough=shape is FINDER),
+            session.get_inputs()[0].name,
+        )
         # Bound once, a run on one crop skips most of onnxruntime's Python.
         self._output, self._binding = np.zeros((1, shape.outputs), np.float32), session.io_binding()
         for bind, name, array in (
@@ -154,6 +158,10 @@ def confidence(logit: float, doubt: float, turn: float) -> float:
 def apart(a: FaceBox, b: FaceBox) -> float:
     """About how far the features in one box lie from those in the other, in face widths."""
     return (abs(a.centre - b.centre) + abs(a.across - b.across) / 3) / abs(b.across)
+
+
+def among(box: FaceBox, others: Sequence[FaceBox]) -> bool:
+    return any(apart(box, other) < SAME_FACE for other in others)
 
 
 def _calibrated(right: float, down: float) -> complex:

@@ -1,4 +1,4 @@
-"""Looks for faces in frames of one size, a round of windows at a time, where Zhang's mask proposes skin first."""
+"""Looks for faces in frames of one size, in rounds of windows, where something is new and Zhang sees skin first."""
 
 import cmath
 import math
@@ -9,29 +9,28 @@ import numpy as np
 
 from edge.frame import Frame
 from edge.kernels.crops import FaceBox
-from edge.kernels.grid import Grid
 from edge.sample import Reason
-from edge.skin.zhang import Zhang
+from edge.tracking.clock import has_passed
 from edge.tracking.face_track import CONFIRMED, unfit
-from edge.tracking.networks import MAX_WINDOWS, FaceNetworks, Reading, apart
+from edge.tracking.glance import Glance
+from edge.tracking.networks import MAX_WINDOWS, FaceNetworks, Reading, among
 from edge.tracking.seat import rank
-from edge.tracking.windows import Windows
+from edge.tracking.windows import Weights, Windows
 
 SMALLEST = 0.13  # of the frame's width: a window that still catches a face a tenth as wide
 SCALE_STEP = 1.85  # between sizes of window
-PROPOSAL_CEILING = 100  # see `Zhang.mask`
 MAX_LEADS = 3  # windows that one round follows up
-SAME_FACE = 0.4  # face widths between two leads
 RIVAL_LOGIT = 0.0  # of the finder: a face that is to win must be a plain one
 SIZE_ERROR = 1.15  # times by which the finder may misjudge a face's size
 SIZE_REACH = 1.35  # times its own size, up to which a window finds a face
 
-ROUND_WINDOWS = 22  # or up to twice as many at a low frame rate, when a round has more to make up
-SLACK_S = 0.005  # so that a period of three frames is not four by rounding
-MIN_CHANGE = 12  # levels by which a cell must differ to show movement
-MIN_CHANGED_CELLS = 4
-STILL_S = 2.0  # without movement, by when every window has had its turn
-STILL_ROUND_S = 1.0  # between rounds after that
+ROUND_WINDOWS = 22  # at most; or up to twice as many at a low frame rate, when a round has more to make up
+# Windows a second that get their turn though nothing is new in them, and how many are worth a round.
+IDLE_RATE = 22
+IDLE_RIVAL_RATE = 2.5
+IDLE_PROBE_RATE = 12
+MIN_IDLE_WINDOWS = 6
+NEWS_ROUND_S = 0.2  # between the turns of a window that is wholly new
 PROBE_ROUND_S = 0.55  # between rounds for faces that are sideways, upside down or too small
 SURE = 6.0  # the confidence that such a face needs
 UNFIT_S = 1.3  # for which it is reported after it was last seen
@@ -52,68 +51,86 @@ def beside(face: FaceBox) -> list[FaceBox]:
     return [FaceBox(centre + across * side, 1.1 * across) for side in (-0.9, 0.9, -0.6 - 0.7j, 0.6 - 0.7j, 0.9j)]
 
 
+class Budget:
+    """How many windows a round may have: those with news in them, and a few more for each second since the last."""
+
+    def __init__(self, idle_rate: float) -> None:
+        self._idle_rate, self._spent = idle_rate, -math.inf
+
+    def spend(self, time: float, news: Weights, most: int) -> int:
+        elapsed, new = time - self._spent, float(news.sum())
+        count = new * min(elapsed / NEWS_ROUND_S, 1) + elapsed * self._idle_rate
+        if count < (1 if new else MIN_IDLE_WINDOWS):
+            return 0
+        self._spent = time
+        return math.ceil(min(count, most))
+
+
 class FaceSearch:
-    def __init__(self, grid: Grid, zhang: Zhang, networks: FaceNetworks) -> None:
-        self._grid, self._zhang, self._networks = grid, zhang, networks
+    """Before a round, the glance must be taken of its frame."""
+
+    def __init__(self, glance: Glance, networks: FaceNetworks) -> None:
+        self._glance, self._networks, grid = glance, networks, glance.grid
         sizes = [SMALLEST * max(min(grid.width, grid.height * 4 / 3), grid.width / 2)]
         while sizes[-1] * SCALE_STEP < grid.width:
             sizes.append(sizes[-1] * SCALE_STEP)
         self._windows, self._sizes = Windows(grid, sizes), sizes
         self._probes: Windows | None = None
-        self._green = grid.rgb[1].copy()
-        self._looked = self._searched = self._moved = self._probed = self._fit_seen = -math.inf
+        self._budget, self._rival_budget, self._probe_budget = map(
+            Budget, (IDLE_RATE, IDLE_RIVAL_RATE, IDLE_PROBE_RATE)
+        )
+        self._looked = self._probed = self._fit_seen = -math.inf
+        self._seen: list[FaceBox] = []  # in the last round; a face that stays still is no news
         self._unfit: Unfit | None = None
 
     def due(self, time: float, period: float) -> bool:
-        return time - self._looked >= period - SLACK_S
+        return has_passed(time, self._looked + period)
 
     def anywhere(
-        self, frame: Frame, time: float, period: float, likely: Sequence[FaceBox], known: Sequence[FaceBox], idle: bool
+        self, frame: Frame, time: float, period: float, likely: Sequence[FaceBox], known: Sequence[FaceBox]
     ) -> list[Reading]:
-        """One round with the `likely` places in it, for faces not yet `known`. The grid must hold the frame.
-
-        If `idle`, most rounds are left out while nothing moves.
-        """
-        grid, overdue, self._looked = self._grid, min((time - self._looked) / period, 2), time
-        if (
-            np.count_nonzero(np.abs(np.subtract(grid.rgb[1], self._green, dtype=np.int16)) > MIN_CHANGE)
-            >= MIN_CHANGED_CELLS
-        ):
-            self._green[:], self._moved = grid.rgb[1], time
-        elif idle and time - self._moved > STILL_S and time - self._searched < STILL_ROUND_S:
-            return []
-        self._searched = time
-        self._zhang.mask(grid, PROPOSAL_CEILING)
-        count = min(round(ROUND_WINDOWS * overdue), MAX_WINDOWS - len(likely))
-        windows = [*likely, *self._windows.next(self._windows.weights(grid.mask), count)]
-        return self._confirm(frame, time, self._leads(frame, windows), known)
+        """One round with the `likely` places in it, for faces not yet `known`."""
+        overdue = 1 if self._looked == -math.inf else min((time - self._looked) / period, 2)
+        glance, windows, self._looked = self._glance, self._windows, time
+        chosen, news = [*likely, *(box for box in self._seen if not among(box, likely))], windows.news(glance.news)
+        if count := self._budget.spend(time, news, min(round(ROUND_WINDOWS * overdue), MAX_WINDOWS - len(chosen))):
+            chosen += windows.next(windows.ranks * windows.skin(glance.skin()), news, count)
+        faces = self._confirm(frame, time, self._leads(frame, chosen), known)
+        self._seen = [*known, *(face.box for face in faces)]
+        return faces
 
     def rivals(
         self, frame: Frame, time: float, face: FaceBox, min_rank: float, likely: Sequence[FaceBox]
     ) -> list[Reading]:
         """One round for others than this face, in `likely` places or where they could reach `min_rank`."""
-        self._looked, ranks = time, self._windows.ranks
-        windows = self._windows.next(ranks * ranks * (ranks * SIZE_REACH >= min_rank), ROUND_WINDOWS)
-        leads = [
-            box
-            for logit, box in self._networks.find(frame, windows)
-            if logit > RIVAL_LOGIT
-            and rank(box, frame.width, frame.height) * SIZE_ERROR >= min_rank
-            and not _is_rough(box, face)
-        ]
+        self._looked, windows, leads = time, self._windows, []
+        weights = windows.ranks**2 * (windows.ranks >= min_rank / SIZE_REACH)
+        news = windows.news(self._glance.news) * (weights > 0)
+        if count := self._rival_budget.spend(time, news, ROUND_WINDOWS):
+            leads = [
+                box
+                for logit, box in self._networks.find(frame, windows.next(weights, news, count))
+                if logit > RIVAL_LOGIT
+                and rank(*box, frame.width, frame.height) * SIZE_ERROR >= min_rank
+                and not _is_rough(box, face)
+            ]
         return self._confirm(frame, time, leads + self._leads(frame, likely), [face])
 
     def probe(self, frame: Frame, time: float) -> None:
-        """If it is time to, look for a face that cannot be locked."""
+        """If it is time to, look for a face that cannot be locked. An earlier glance will do."""
         if time - self._probed < PROBE_ROUND_S:
             return
+        glance = self._glance
         if self._probes is None:
             turned = [size * roll for size in self._sizes[1:] for roll in (1j, -1, -1j)]
-            self._probes = Windows(self._grid, [*turned, self._sizes[0] / SCALE_STEP])
+            self._probes = Windows(glance.grid, [*turned, self._sizes[0] / SCALE_STEP])
         self._probed, probes = time, self._probes
-        again = [self._unfit.box] if self._unfit and time - self._unfit.seen < UNFIT_S else []
-        weights = probes.weights(self._grid.mask) / np.sqrt(probes.ranks)  # so that the small windows get their turns
-        self._confirm(frame, time, self._leads(frame, again + probes.next(weights, ROUND_WINDOWS)), [])
+        chosen = [self._unfit.box] if self._unfit and time - self._unfit.seen < UNFIT_S else []
+        news = probes.news(glance.news)
+        if count := self._probe_budget.spend(time, news, ROUND_WINDOWS):
+            # Rank counts for less here, so that the small windows get their turns.
+            chosen += probes.next(np.sqrt(probes.ranks) * probes.skin(glance.skin()), news, count)
+        self._confirm(frame, time, self._leads(frame, chosen), [])
 
     def unfit_face(self, time: float) -> tuple[Reason, int] | None:
         """Why a face that was just seen cannot be locked, and the clockwise degrees that would turn it upright."""
@@ -131,13 +148,14 @@ class FaceSearch:
         tried: list[FaceBox] = []
         found = list(known)
         for box in leads:
-            if len(tried) == MAX_LEADS or _among(box, found + tried):
+            if len(tried) == MAX_LEADS or among(box, found + tried) or any(_is_rough(box, f.box) for f in faces):
                 continue
             tried.append(box)
-            reading = self._networks.close_in(frame, box)
-            if reading is None or reading.confidence < CONFIRMED or _among(reading.box, found):
+            reading = self._networks.close_in(frame, box, found)
+            if reading is None or reading.confidence < CONFIRMED or among(reading.box, found):
                 continue
-            reading = self._networks.right_way_up(frame, reading)
+            if not among(reading.box, self._seen):
+                reading = self._networks.right_way_up(frame, reading)
             found.append(reading.box)
             if not (reason := unfit(reading.box, frame)):
                 faces.append(reading)
@@ -147,12 +165,8 @@ class FaceSearch:
         return faces
 
     def _note_unfit(self, time: float, reason: Reason, box: FaceBox) -> None:
-        again = self._unfit and time - self._unfit.seen < UNFIT_S and apart(box, self._unfit.box) < SAME_FACE
+        again = self._unfit and time - self._unfit.seen < UNFIT_S and among(box, [self._unfit.box])
         self._unfit = Unfit(reason, box, time, bool(again))
-
-
-def _among(box: FaceBox, others: Sequence[FaceBox]) -> bool:
-    return any(apart(box, other) < SAME_FACE for other in others)
 
 
 def _is_rough(box: FaceBox, face: FaceBox) -> bool:

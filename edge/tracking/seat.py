@@ -1,6 +1,6 @@
 """Which of several faces is the one that sits in front of the camera."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from edge.kernels.crops import FaceBox
 
@@ -25,7 +25,7 @@ class Seat(NamedTuple):
         return near and self.size / SIZE_RATIO < abs(box.across) < self.size * SIZE_RATIO
 
 
-def rank(box: FaceBox, width: int, height: int) -> float:
-    """How much a face looks like that of whoever sits in front of the camera: large and central."""
-    x, y = box.centre.real / width - 0.5, box.centre.imag / height - 0.5
-    return abs(box.across) / width / (1 + OFF_CENTRE * (x * x + y * y))
+def rank(centre: Any, across: Any, width: int, height: int) -> Any:
+    """How much a face looks like that of whoever sits in front of the camera: large and central. Arrays will do."""
+    x, y = centre.real / width - 0.5, centre.imag / height - 0.5
+    return abs(across) / width / (1 + OFF_CENTRE * (x * x + y * y))

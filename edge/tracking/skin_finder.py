@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,11 +11,13 @@ import numpy as np
 from edge.frame import Frame
 from edge.kernels.blobs import Blobs
 from edge.kernels.context import make_rules
+from edge.kernels.crops import FaceBox
 from edge.kernels.probability import ProbabilityMap
 from edge.kernels.rules import apply_rules
 from edge.kernels.sizes import OUTPUT_UNIT, PATCH, PRESENCE
 from edge.kernels.window import Box, Shape, Window
 from edge.skin.context import BLOCK, Context
+from edge.tracking.face_blob import clear_head
 
 SWEEP_CELLS = 128  # along the frame's longer side; a hand a twelfth as wide as the frame still shows
 MAX_CANDIDATES = 8  # of one sweep, the largest
@@ -42,7 +45,7 @@ class Candidate(NamedTuple):
     """What a sweep found. The window's mask is its rough outline, until the next candidate."""
 
     window: Window
-    pitch: int  # of the sweep, which is finer than the window's
+    step: int  # of the sweep, which is finer than the window's
     shape: Shape
     confidence: float  # a logit
 
@@ -60,30 +63,22 @@ class SkinFinder:
 
     def __init__(self, folder: str | Path = "") -> None:
         self._context = Context(folder)
-        self._lenses: dict[tuple[int, int], Lens] = {}
-        self._glances: dict[tuple[int, int], Lens] = {}
+        self._lens, self._patches = cache(partial(_new_lens, self._context.table.levels)), cache(_new_patches)
         # A first run takes milliseconds, which no frame should have to wait for.
-        self._context.outputs(self._lens(self._lenses, SWEEP_CELLS, SWEEP_CELLS * 3 // 4).probabilities)
+        self._context.outputs(self._lens(SWEEP_CELLS, SWEEP_CELLS * 3 // 4).probabilities)
 
-    def glance(self, frame: Frame) -> Lens:
-        """The frame with one cell for each patch of a sweep, its probabilities looked up, and all of its mask set."""
-        pitch, columns, rows = _sweep_size(frame)
-        glance = self._lens(self._glances, columns // PATCH, rows // PATCH)
-        glance.window.move(frame, 0, 0, pitch * PATCH)
-        glance.window.read(frame)
-        glance.window.mask.fill(1)
-        glance.window.clear_off_frame()
-        glance.probabilities.look_up()
-        return glance
-
-    def sweep(self, frame: Frame, glance: Lens, known: Iterable[Window]) -> Iterator[Candidate]:
-        """Places in the glance's mask that may be skin and touch no known blob, the likeliest first."""
-        pitch, columns, rows = _sweep_size(frame)
-        lens, coarse, blobs = self._lens(self._lenses, columns, rows), glance.window, glance.blobs
-        lens.window.move(frame, 0, 0, pitch)
+    def sweep(self, frame: Frame, user: FaceBox | None, known: Iterable[Window]) -> Iterator[Candidate]:
+        """Places that may be skin, are not the user's head and touch no known blob, the likeliest first."""
+        step, columns, rows = _sweep_size(frame)
+        lens, (coarse, blobs) = self._lens(columns, rows), self._patches(columns // PATCH, rows // PATCH)
+        coarse.move(frame, 0, 0, step * PATCH)
+        lens.window.move(frame, 0, 0, step)
         lens.window.read(frame)
         logits = (self._context.outputs(lens.probabilities)[..., PRESENCE] - np.float32(128)) / OUTPUT_UNIT
-        np.bitwise_and(coarse.mask, logits >= MIN_CANDIDATE_LOGIT, out=coarse.mask)
+        coarse.mask[:] = logits >= MIN_CANDIDATE_LOGIT
+        coarse.clear_off_frame()
+        if user:
+            clear_head(coarse, user, neck=True)
         blobs.label()
         parts = blobs.largest(MAX_CANDIDATES, MIN_CANDIDATE_PATCHES)
         coarse.mask.fill(0)
@@ -98,30 +93,22 @@ class SkinFinder:
                 found.append((peak, cells))
         for peak, coarse.mask[:] in sorted(found, key=lambda each: -each[0]):
             if shape := coarse.describe():
-                yield Candidate(coarse, pitch, shape, peak)
+                yield Candidate(coarse, step, shape, peak)
 
     def look(self, frame: Frame, box: Box) -> "CloseLook":
         left, top, width, height = box
         coarsest, *largest = _sweep_size(frame)
-        pitch = min(max(round(max(width, height) * CLOSE_SPAN / CLOSE_CELLS), math.ceil(coarsest / 3)), coarsest)
+        step = min(max(round(max(width, height) * CLOSE_SPAN / CLOSE_CELLS), math.ceil(coarsest / 3)), coarsest)
         columns, rows = (
-            min(max(BLOCK * math.ceil(MIN_SPAN * side / pitch / BLOCK), CLOSE_CELLS), most)
+            min(max(BLOCK * math.ceil(MIN_SPAN * side / step / BLOCK), CLOSE_CELLS), most)
             for side, most in zip((width, height), largest, strict=True)
         )
-        lens = self._lens(self._lenses, columns, rows)
-        left = max(min(left + (width - columns * pitch) // 2, frame.width - columns * pitch), 0)
-        top = max(min(top + (height - rows * pitch) // 2, frame.height - rows * pitch), 0)
-        lens.window.move(frame, left, top, pitch)
+        lens = self._lens(columns, rows)
+        left = max(min(left + (width - columns * step) // 2, frame.width - columns * step), 0)
+        top = max(min(top + (height - rows * step) // 2, frame.height - rows * step), 0)
+        lens.window.move(frame, left, top, step)
         lens.window.read(frame)
         return CloseLook(lens, self._context)
-
-    def _lens(self, made: dict[tuple[int, int], Lens], columns: int, rows: int) -> Lens:
-        if (columns, rows) not in made:
-            window = Window(columns, rows)
-            probabilities = ProbabilityMap(window, self._context.table.levels)
-            picture = Frame.from_rgb(window.rgb.transpose(1, 2, 0))
-            made[columns, rows] = Lens(window, probabilities, Blobs(window), picture)
-        return made[columns, rows]
 
 
 class CloseLook:
@@ -157,7 +144,16 @@ class CloseLook:
         return Sighting(self._lens, shape, (sum(surest) / len(surest) - 128) / OUTPUT_UNIT)
 
 
+def _new_lens(table: bytes, columns: int, rows: int) -> Lens:
+    window = Window(columns, rows)
+    return Lens(window, ProbabilityMap(window, table), Blobs(window), Frame.from_rgb(window.rgb.transpose(1, 2, 0)))
+
+
+def _new_patches(columns: int, rows: int) -> tuple[Window, Blobs]:
+    return (window := Window(columns, rows)), Blobs(window)
+
+
 def _sweep_size(frame: Frame) -> tuple[int, int, int]:
-    """The pitch, columns and rows of a window that covers the frame."""
-    pitch = -(-max(frame.width, frame.height) // SWEEP_CELLS)
-    return pitch, BLOCK * -(-frame.width // (BLOCK * pitch)), BLOCK * -(-frame.height // (BLOCK * pitch))
+    """The step, columns and rows of a window that covers the frame."""
+    step = -(-max(frame.width, frame.height) // SWEEP_CELLS)
+    return step, BLOCK * -(-frame.width // (BLOCK * step)), BLOCK * -(-frame.height // (BLOCK * step))

@@ -1,51 +1,70 @@
-"""When the whole frame is worth showing to the network, which costs as much as ten frames of following a face."""
+"""When the whole frame is worth showing to the network, which costs as much as twenty frames of following a face."""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from edge.frame import Pixels
-from edge.tracking.blob_evidence import SLACK_S
-from edge.tracking.skin_finder import Lens
+from edge.kernels.window import Window
+from edge.tracking.clock import TICK_S, has_passed
+from edge.tracking.glance import Glance
 
 MAX_SAVED = 2.0  # sweeps that a quiet spell saves up, so that a hand that comes into a still scene is found at once
-FORCED_S = 3.0  # between sweeps even if nothing seems to have changed
-MIN_CHANGE = 14  # levels of green by which a cell must change to count
-MIN_CELLS = 3  # of a glance; the smallest hand covers about four
+STILL_S = 5.0  # between sweeps even if nothing seems to have changed
+MIN_CELLS = 12  # of a glance; the smallest hand covers about twenty-five
 MIN_PROPOSED_SHARE = 0.3  # of Zhang's floor, which a cell must reach; much dim skin lies below the floor itself
 
 
+class Pace(NamedTuple):
+    """Seconds between glances, on average between the sweeps that they call for, and between sweeps during a pan."""
+
+    glance: float
+    sweep: float
+    panning: float
+
+
+SEEKING_BLOB = Pace(TICK_S, TICK_S, TICK_S)  # in blob mode, while nothing is followed
+NO_FACE = Pace(3 * TICK_S, 4 * TICK_S, 15 * TICK_S)  # while a blob is, or in face mode while no face is
+FACE_HELD = Pace(7 * TICK_S, 15 * TICK_S, STILL_S)  # while the user's face is, when other blobs matter least
+
+
 class SweepTimer:
-    """Allows a sweep when something that Zhang's map proposes has changed, and on average once a period at most.
+    """Allows a sweep when something new has come that Zhang's map proposes. There is none before `start`."""
 
-    Parameters:
-        floor: the table's.
-    """
+    def __init__(self, glance: Glance, start: float) -> None:
+        self._glance, self._min_level = glance, math.ceil(MIN_PROPOSED_SHARE * glance.zhang.table.floor)
+        self._swept = self._judged = -math.inf
+        self._paid_until = start  # each sweep moves this on by a period
+        self._wanted = False
 
-    def __init__(self, floor: int, start: float) -> None:
-        self._min_level = math.ceil(MIN_PROPOSED_SHARE * floor)
-        self._next_glance, self._swept = start, -math.inf
-        self._paid_until = -math.inf  # each sweep moves this on by a period
-        self._background: Pixels | None = None  # the glance's green at the last sweep
-
-    def glance_is_due(self, time: float) -> bool:
-        return time >= self._next_glance - SLACK_S
-
-    def allows_sweep(self, glance: Lens, time: float, glance_period: float, period: float) -> bool:
-        """Judge the cells that are set in the glance's mask."""
-        self._next_glance = time + glance_period
-        green, background = glance.window.rgb[1], self._background
-        proposed = glance.window.mask & (glance.probabilities.levels >= self._min_level)
-        if background is not None and time - self._swept < FORCED_S - SLACK_S:
-            np.copyto(background, green, where=proposed == 0)  # so that skin that goes and returns is new
-            proposed &= np.abs(np.subtract(green, background, dtype=np.int16)) >= MIN_CHANGE
-        if np.count_nonzero(proposed) < MIN_CELLS:
+    def allows_sweep(self, time: float, pace: Pace, known: Callable[[], list[Window]]) -> bool:
+        """Ask in every frame. News on the `known` blobs does not count."""
+        glance = self._glance
+        if self._judged != glance.time:
+            since, self._judged = self._judged, glance.time
+            if not self._wanted:
+                self._wanted = self._is_wanted(time, since, pace, known)
+                if pace != SEEKING_BLOB:  # the glance's own frame is busy enough
+                    return False
+        if not (self._wanted and has_passed(time, self._paid_until)):
             return False
-        self._swept, self._background = time, green.copy()
-        self._paid_until = max(self._paid_until, time - (MAX_SAVED - 1) * period) + period
-        self._next_glance = max(self._next_glance, self._paid_until)
+        self._swept, self._wanted = time, False
+        self._paid_until = max(self._paid_until, time - (MAX_SAVED - 1) * pace.sweep) + pace.sweep
         return True
 
     def hurry(self, time: float) -> None:
-        """What was followed has gone, so look for it now."""
-        self._next_glance, self._paid_until, self._background = time, -math.inf, None
+        """What was followed has gone, so look for it at this time."""
+        self._paid_until, self._wanted = time, True
+
+    def _is_wanted(self, time: float, since: float, pace: Pace, known: Callable[[], list[Window]]) -> bool:
+        glance = self._glance
+        if has_passed(time, self._swept + (pace.panning if glance.panning else STILL_S)):
+            return True
+        grid, new = glance.grid, glance.new_since(since)
+        if np.count_nonzero(new) < MIN_CELLS:
+            return False
+        np.bitwise_and(new, glance.levels >= self._min_level, out=grid.mask)
+        for stencil in known():
+            grid.stamp(stencil, 0)
+        return int(np.count_nonzero(grid.mask)) >= MIN_CELLS

@@ -7,17 +7,22 @@ import threading
 from itertools import count
 
 from edge.frame import Frame, Pixels, require_video_size
-from edge.sample import VERSION, Blob, Face, Reason, Sample
+from edge.kernels.window import Window
+from edge.sample import VERSION, Blob, Face, Reason, Sample, State
 from edge.settings.tracking import TrackingSettings
 from edge.skin.prior import load_prior
 from edge.skin.zhang import Zhang
 from edge.tracking.blobs import BlobTracker
 from edge.tracking.clock import Clock, seconds
+from edge.tracking.glance import Glance
 from edge.tracking.lock import FaceLock
 from edge.tracking.networks import FaceNetworks
 from edge.tracking.seat import Seat
+from edge.tracking.skin_finder import SkinFinder
 from edge.tracking.turn import yaw_and_pitch
 from edge.tracking.user import User
+
+MASK_CELLS = 160  # along the frame's longer side
 
 
 class Tracker:
@@ -39,9 +44,13 @@ class Tracker:
         self._settings = settings = settings or TrackingSettings()
         self._zhang, self._prior = Zhang(settings.models), load_prior(settings.models)
         self._networks = FaceNetworks(settings.models) if settings.follow == "face" else None
-        self._blobs, self._clock = BlobTracker(settings, self._zhang, self._prior), Clock()
-        self._boot, self._seq, self._tracks = boot or os.urandom(4).hex(), -1, count(1)
+        self._finder, self._clock = SkinFinder(settings.models), Clock()
+        self._boot, self._seq = boot or os.urandom(4).hex(), -1
+        self._new_track, self._new_blob_id = count(1).__next__, count(1).__next__
+        # These are made for each size of frame.
         self._lock: FaceLock | None = None
+        self._blobs: BlobTracker | None = None
+        self._canvas: Window | None = None
         self._size = 0, 0
         self._busy = threading.Lock()  # the kernels run without the GIL, on memory that they trust to stay as it is
         #: The x, y and size in pixels of the user's face when calibrated. A face there is chosen first, and kept.
@@ -53,7 +62,10 @@ class Tracker:
     def mask(self) -> Pixels | None:
         """The last frame's skin as 0 and 1, in cells of several pixels; the next frame overwrites it."""
         with self._busy:
-            return self._blobs.mask
+            if not (self._blobs and self._canvas):
+                return None
+            self._blobs.paint(self._canvas)
+            return self._canvas.mask
 
     @property
     def upright_turn(self) -> int:
@@ -66,35 +78,42 @@ class Tracker:
             frame = Frame.from_rgb(frame)
         timestamp = seconds(timestamp)
         with self._busy:
-            if self._size != (frame.width, frame.height):
-                self._resize(frame.width, frame.height)
-            step, lock = self._clock.advance(timestamp), self._lock
-            time = self._clock.time
+            blobs = self._blobs
+            if blobs is None or self._size != (frame.width, frame.height):
+                blobs = self._resize(frame)
+            step, time, lock = self._clock.advance(timestamp), self._clock.time, self._lock
+            if step == math.inf:
+                blobs.forget()
             if lock is None:
-                blobs = self._blobs.update(frame, timestamp)
-                return self._sample(timestamp, self._blobs.followed, blobs)
+                listed = blobs.update(frame, time)
+                return self._sample(timestamp, blobs.state, blobs.followed, listed)
             if step == math.inf or (lock.user and time - lock.user.face.seen > self._settings.forget_after):
                 lock.forget()
             lock.update(frame, time, self.seat and Seat(*self.seat))
             if lock.state == "locked" and (user := lock.user):
-                blobs = self._blobs.update(frame, timestamp, user.face.box, lock.skin.model)
-                return self._sample(timestamp, self._face(user), blobs)
-            return self._sample(timestamp, lock.reason, self._blobs.update(frame, timestamp))
+                listed = blobs.update(frame, time, user.face.box, lock.skin.model)
+                return self._sample(timestamp, lock.state, self._face(user), listed)
+            return self._sample(timestamp, lock.state, lock.reason, blobs.update(frame, time))
 
     def skip(self, timestamp: float, reason: Reason) -> Sample:
         """The sample for a frame that did not come, or cannot be believed."""
         with self._busy:
             self._clock.stall()
-            self._blobs.interrupt()
-            if self._lock:
-                self._lock.interrupt()
-            return self._sample(seconds(timestamp), reason, ())
+            state: State = "searching"
+            for part in self._blobs, self._lock:
+                if part:
+                    part.interrupt()
+                    state = part.state
+            return self._sample(seconds(timestamp), state, reason, ())
 
-    def _resize(self, width: int, height: int) -> None:
-        require_video_size(width, height)
-        self._size = width, height
+    def _resize(self, frame: Frame) -> BlobTracker:
+        require_video_size(frame.width, frame.height)
+        self._size, glance = (frame.width, frame.height), Glance(frame, self._zhang)
+        self._canvas = Window.over(frame, -(-max(self._size) // MASK_CELLS))
         if self._networks:
-            self._lock = FaceLock(self._size, self._networks, self._zhang, self._prior, self._tracks.__next__)
+            self._lock = FaceLock(glance, self._networks, self._prior, self._new_track)
+        self._blobs = BlobTracker(self._settings, glance, self._finder, self._prior, self._new_blob_id)
+        return self._blobs
 
     def _face(self, user: User) -> Face:
         (centre, across), turn = user.face.box, user.face.turn
@@ -109,8 +128,7 @@ class Tracker:
         angle = round(10 * math.degrees(roll)) / 10
         return Face(x, y, size, user.track, angle, round(100 * yaw) / 100, round(100 * pitch) / 100)
 
-    def _sample(self, timestamp: float, found: Face | Reason, blobs: tuple[Blob, ...]) -> Sample:
+    def _sample(self, timestamp: float, state: State, found: Face | Reason, blobs: tuple[Blob, ...]) -> Sample:
         self._seq += 1
-        state = (self._lock or self._blobs).state
         face, reason = (found, None) if isinstance(found, Face) else (None, found)
         return Sample(VERSION, self._boot, self._seq, timestamp, *self._size, state, not reason, reason, face, blobs)

@@ -18,6 +18,7 @@ MAX_OFFSET = 0.12  # face widths from the face's centre to its skin's centroid, 
 RECOGNISED = 0.86  # the similarity at which a face is the user's, with no other evidence
 COLOURS_WEIGHT = 0.1  # off that if it has the user's size, skin, hair and clothes; on top if it plainly has not
 IN_PLACE_BONUS = 0.06  # off that, if it is just where the user's vanished, with nobody seen near
+UNLIKE = 0.6  # the similarity below which no colours can make a face worth a trial
 SNAPSHOTS = 6  # of the last few seconds. In any one of them a hand may be up, or a shadow passing.
 MAX_SPEED = 8.0  # face widths a second. A face further away than the user could have gone is someone else's.
 BYSTANDER_S = 0.7  # for which a bystander is expected near where last seen
@@ -61,15 +62,18 @@ class User:
     def recognition(self, box: FaceBox, looks: Looks, time: float) -> float:
         """By how much a face found at `time`, in the grid's frame, is more like the user's than it need be."""
         face, grid = self.face, self._grid
-        now, light = colours_of(grid.rgb, grid.step, box), light_of(grid.rgb)
-        colours = max(snapshot.evidence(box, now, light) for snapshot in self._snapshots)
         distance, similarity = apart(box, face.box), face.appearance.similarity(looks)
+        colours = self._colours(box) if similarity > UNLIKE else 0.0
         jolted = colours > 0 and similarity > RECOGNISED  # a knock to the camera can move the user any distance
         if self._is_bystander(box, looks, time) or (distance > NEAR + MAX_SPEED * (time - face.seen) and not jolted):
             self.see_bystander(box, looks, time)
             return -1.0
         in_place = distance < NEAR / 2 and not (face.is_wary(time) or has_left(face, grid))
         return similarity - RECOGNISED + COLOURS_WEIGHT * colours + (IN_PLACE_BONUS if in_place else 0)
+
+    def _colours(self, box: FaceBox) -> float:
+        now, light = colours_of(self._grid.rgb, self._grid.step, box), light_of(self._grid.rgb)
+        return max(snapshot.evidence(box, now, light) for snapshot in self._snapshots)
 
     def see_bystander(self, box: FaceBox, looks: Looks, time: float) -> None:
         """Note a face that was seen where the user cannot be. While it stays in view, no likeness makes it the user."""
@@ -110,4 +114,4 @@ class User:
         return not self.seated and (bool(seat and seat.holds(box)) or self._rank(box) >= self.rival_rank)
 
     def _rank(self, box: FaceBox) -> float:
-        return rank(box, self._grid.width, self._grid.height)
+        return float(rank(*box, self._grid.width, self._grid.height))

@@ -5,9 +5,10 @@ from typing import Literal
 import numpy as np
 
 from edge.frame import Frame, Pixels
+from edge.kernels.glance import survey
 from edge.kernels.grid import Grid
 from edge.sample import Face, Sample
-from edge.tracking.absence import picture_fault
+from edge.tracking.light import picture_fault
 
 Hint = Literal["dark", "blank", "backlit", "cut off", "too far", "off centre"]
 
@@ -32,7 +33,7 @@ def hints(frame: Frame, sample: Sample) -> list[Hint]:
     found: list[Hint] = []
     if np.mean(levels < _NEARLY_BLACK) >= 0.95:
         found.append("dark")
-    elif sample.reason == "covered" and picture_fault(grid):
+    elif sample.reason == "covered" and picture_fault(survey(grid.rgb)):
         found.append("blank")
     elif _is_backlit(levels, grid.step, face or Face(frame.width / 2, frame.height / 2, frame.width / 4, 0)):
         found.append("backlit")

@@ -14,11 +14,11 @@ corners = st.integers(-150, 150)
 windows = st.tuples(st.integers(1, 40), st.integers(1, 40), corners, corners, st.integers(1, 9))
 
 
-def laid(columns, rows, left, top, pitch, frame=FRAME):
+def laid(columns, rows, left, top, step, frame=FRAME):
     """The window, and the x and y of its cells."""
     window = Window(columns, rows)
-    window.move(frame, left, top, pitch)
-    y, x = np.indices((rows, columns)) * pitch + pitch // 2
+    window.move(frame, left, top, step)
+    y, x = np.indices((rows, columns)) * step + step // 2
     return window, x + left, y + top
 
 
@@ -46,7 +46,7 @@ def test_a_stamp_takes_the_cell_that_lies_under_each_of_its_own(rng, place, othe
     (window, x, y), (source, _, _) = laid(*place), laid(*other)
     source.mask[:] = rng.random(source.mask.shape) < 0.5
     window.stamp(source, 1, 3, -2)
-    column, row = (x - source.left - 3) // source.pitch, (y - source.top + 2) // source.pitch
+    column, row = (x - source.left - 3) // source.step, (y - source.top + 2) // source.step
     under = np.pad(source.mask, 1)[(row + 1).clip(0, source.rows + 1), (column + 1).clip(0, source.columns + 1)]
     assert np.array_equal(window.mask, under)
 
@@ -61,13 +61,13 @@ def test_an_oval_is_painted_at_any_tilt(rng, place):
 
 
 @given(rngs, st.integers(2, 15), st.integers(1, 4))
-def test_a_shape_has_the_moments_of_its_cells(rng, side, pitch):
-    window, x, y = laid(side, side, 7, 0, pitch)
+def test_a_shape_has_the_moments_of_its_cells(rng, side, step):
+    window, x, y = laid(side, side, 7, 0, step)
     assert window.describe() is None
     window.mask[:] = cells = (rng.random((side, side)) < 0.4) | np.eye(side, dtype=bool)
     x, y, shape = x[cells], y[cells], window.describe()
     assert (shape.x, shape.y) == pytest.approx((x.mean(), y.mean()), abs=0.051)
-    assert (shape.area, shape.box) == (cells.sum() * pitch**2, (7, 0, side * pitch, side * pitch))
+    assert (shape.area, shape.box) == (cells.sum() * step**2, (7, 0, side * step, side * step))
     axis = np.sum((x - x.mean() + 1j * (y - y.mean())) ** 2)
     assert abs(axis) < 1e-6 or abs(np.exp(2j * np.radians(shape.angle)) - axis / abs(axis)) < 0.003
 

@@ -17,6 +17,7 @@ from edge.kernels.chroma import Classifier, Gaussian, colour_of, rg_histogram
 from edge.kernels.clusters import compete, partition, peaks
 from edge.kernels.context import make_rules, network_input
 from edge.kernels.crops import Crops, FaceBox, Template
+from edge.kernels.glance import Boxes, ChangeDetector, survey
 from edge.kernels.grid import Grid
 from edge.kernels.oval import Oval
 from edge.kernels.probability import ProbabilityMap
@@ -42,6 +43,7 @@ VECTORISED = {
     "rules.apply_rules": r"mla\s+v\d+\.4s",
     "context.network_input": r"fdiv\s+v\d+\.4s",
     "stencil.follow": r"uabd\s+v\d+\.(?:8|16)b",
+    "glance.notice": r"umin\s+v\d+\.16b",
     "alignment.align": r"smlal2?\s+v\d+\.4s",
 }
 
@@ -78,6 +80,12 @@ def window_results(frame, step, data):
     window.read(frame)
     yield "context", network_input(ProbabilityMap(window, data[: 64**3].tobytes()))
     yield "context", make_rules(window, data[:384].reshape(6, 8, 8))
+    detector = ChangeDetector(window, news := Window(32, 24))
+    for left in -3, -9:
+        window.move(frame, left, 5, step)
+        window.read(frame)
+        yield "glance", (detector.notice(200), news.mask.tolist(), survey(window.rgb))
+    yield "glance", Boxes(window, data[:16].reshape(4, 4) // 8).means(news.mask)
     window.paint_oval(10 * step + 20j, 7 * step + 3j, 1.3)
     yield "window", (shape := window.describe())
     stencil = Stencil(frame, window, shape.box, step, Classifier(Gaussian(0.35, 0.3, 0.03, -2e-3, 0.03), 2.5, 18))

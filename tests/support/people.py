@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.cbook import get_sample_data
-from PIL import Image, ImageDraw, ImageFilter
+from PIL import Image, ImageChops, ImageDraw, ImageFilter
 from skimage.data import astronaut
 
 from edge.sources.scene import Scene
@@ -41,9 +41,9 @@ def room():
     return Image.fromarray(Scene(320, 240).rgb())
 
 
-def picture(*people):
+def picture(*people, pan=0):
     """Later people stand in front."""
-    canvas = room().copy()
+    canvas = ImageChops.offset(room(), pan, 0)
     for who, x, y, width in people:
         canvas.paste(cutout(who, width), (round(x - 2 * width), round(y - 1.5 * width)), cutout(who, width))
     return np.array(canvas)

@@ -3,17 +3,23 @@
 tests/test_photographs.py tries the real one.
 """
 
+from itertools import count
+
 import numpy as np
 import pytest
 
 from edge.frame import Frame
 from edge.kernels.crops import FaceBox
 from edge.kernels.sizes import BRIGHTNESS, PATCH_OUTPUTS, PRESENCE, SCORE
+from edge.kernels.window import Window
 from edge.settings.tracking import TrackingSettings
 from edge.skin.context import Context
 from edge.skin.prior import load_prior
 from edge.skin.zhang import Zhang
 from edge.tracking.blobs import BlobTracker
+from edge.tracking.glance import Glance
+from edge.tracking.skin_finder import SkinFinder
+from tests.support.stories import Story
 
 SKIN, WOOD, WALL = (200, 140, 110), (120, 84, 66), (60, 110, 160)  # the wood has the skin's very chromaticity
 ROWS, COLUMNS = np.indices((192, 256))
@@ -40,7 +46,9 @@ def questions(monkeypatch):
 
 class Play:
     def __init__(self, rate=30, wall=WALL, **settings):
-        self.tracker = BlobTracker(TrackingSettings(**settings), Zhang(), load_prior())
+        frame = Frame.from_rgb(np.zeros((192, 256, 3), np.uint8))
+        glance, self.canvas = Glance(frame, Zhang()), Window.over(frame, 2)
+        self.tracker = BlobTracker(TrackingSettings(**settings), glance, SkinFinder(), load_prior(), count(1).__next__)
         self.rate, self.wall, self.frames = rate, wall, 0
 
     def show(self, *discs, face=None, gain=1):
@@ -52,6 +60,10 @@ class Play:
         self.frames += 1
         frame = Frame.from_rgb((rgb * gain).clip(0, 255).astype(np.uint8))
         return self.tracker.update(frame, self.frames / self.rate, face)
+
+    def mask(self):
+        self.tracker.paint(self.canvas)
+        return self.canvas.mask
 
     def hold(self, seconds, *discs, **options):
         return [self.show(*discs, **options) for _ in range(round(seconds * self.rate))]
@@ -78,7 +90,7 @@ def test_a_hand_that_vanishes_is_gone_in_that_very_frame(wall):
     play = Play(wall=wall, follow="blob")
     (blob,) = play.hold(0.5, (100, 90, 22))[-1]
     assert (play.show(), play.tracker.followed, play.tracker.state) == ((), "no skin", "lost")
-    assert not play.tracker.mask.any()
+    assert not play.mask().any()
     assert play.hold(0.2, (100, 90, 22))[-1][0].id == blob.id
     play.hold(0.6)
     assert play.hold(0.5, (100, 90, 22))[-1][0].id != blob.id
@@ -154,7 +166,7 @@ def test_the_faces_blob_and_mask_move_with_it_and_stay_in_the_frame():
         (blob,) = play.show(face=FaceBox(x + 80j, 60 + 0j))
         assert blob.box[0] >= 0
         assert blob.x == pytest.approx(x, abs=1 if x > 32 else 10)
-        assert 2 * np.nonzero(play.tracker.mask)[1].mean() == pytest.approx(blob.x, abs=3)
+        assert 2 * np.nonzero(play.mask())[1].mean() == pytest.approx(blob.x, abs=3)
 
 
 def test_the_network_is_asked_as_often_at_any_rate_and_seldom_when_nothing_moves(questions):
@@ -184,9 +196,26 @@ def test_with_no_skin_or_no_light_it_says_so():
     assert (play.show((100, 90, 22), gain=0), play.tracker.state, play.tracker.followed) == ((), "lost", "too dark")
 
 
-@pytest.mark.parametrize("jump", [-60, 60])
+@pytest.mark.parametrize("jump", [-5, 2])
 def test_a_jump_in_time_gives_a_new_id(jump):
-    play = Play(follow="blob")
-    (blob,) = play.hold(0.5, (100, 90, 22))[-1]
-    play.frames += jump
-    assert play.hold(0.5, (100, 90, 22))[-1][0].id != blob.id
+    story, picture = Story(follow="blob"), np.full((192, 256, 3), WALL, np.uint8)
+    picture[np.hypot(COLUMNS - 100, ROWS - 90) < 22] = SKIN
+    (blob,) = [story.show(picture) for _ in range(15)][-1].blobs
+    story.time += jump
+    assert [story.show(picture) for _ in range(15)][-1].blobs[0].id != blob.id
+
+
+def test_a_panning_room_is_swept_no_more_than_once_a_second(questions):
+    play, room = Play(), np.random.default_rng(0).integers(40, 160, (12, 64, 1)).repeat(16, 0).repeat(16, 1)
+    questions.clear()
+    for index in range(120):
+        play.wall = room[:, 2 * index :][:, :256] * (1, 0.7, 0.55)
+        play.show()
+    assert 3 <= len(questions) <= 4
+
+
+@RATES
+def test_a_hand_that_comes_while_a_face_is_held_is_listed_within_a_second(rate):
+    play, head, face = Play(rate), (160, 80, 32), FaceBox(160 + 80j, 60 + 0j)
+    play.hold(1.5, head, face=face)
+    assert len(play.hold(1, head, (40, 150, 18), face=face)[-1]) == 2

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from tests.support.people import COLLINS, HOPPER, picture
+from tests.support.people import COLLINS, HOPPER, Photo, picture
 from tests.support.stories import Story, on
 
 pairs = pytest.mark.parametrize(("user", "other"), [(COLLINS, HOPPER), (HOPPER, COLLINS)], ids=["collins", "hopper"])
@@ -98,3 +98,11 @@ def test_the_users_looks_are_not_in_the_sample_and_cannot_be_pickled():
     assert len(msgspec.json.encode(show(story, 0.1, COLLINS)[-1])) < 600
     with pytest.raises(TypeError):
         pickle.dumps(story.tracker)
+
+
+@pytest.mark.parametrize("pan", [0, 2])  # pixels a frame
+@pytest.mark.parametrize("place", [(45, 50, 36), (280, 190, 40), (150, 120, 90)])
+def test_a_face_that_comes_into_an_empty_room_is_locked_within_half_a_second(pan, place):
+    story, user = Story(), Photo("collins", *place)
+    assert not any(story.show(picture(pan=pan * index)).valid for index in range(100))
+    assert on([story.show(picture(user, pan=pan * index)) for index in range(100, 115)][-1], user)

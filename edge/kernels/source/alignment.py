@@ -179,7 +179,7 @@ def align(frame: I64, template: U8, window: F64) -> int:
     terms, sizes, step = scratch(i16, TERMS_SIZE), scratch(i16, COUNT), scratch(f64, PARAMETERS)
     inner(template, 0, 0, wanted)
     for _ in range(MAX_CUTS):
-        cut_crop(frame, window, TEMPLATE_SIDE, crop)
+        cut_crop(frame, window, TEMPLATE_SIDE, 0, crop)
         inner(crop, 0, 0, seen)
         linearise(template, crop, wanted, seen, terms)
         for term in range(PARAMETERS):

@@ -139,6 +139,12 @@ scratch: Callable[[Any, int], Pointer] = intrinsic(prefer_literal=True)(_scratch
 
 
 @inline
+def gap(a: int, b: int) -> int:
+    """|a − b| for two bytes."""
+    return minus(max(a, b), min(a, b))
+
+
+@inline
 def high_product(a: int, b: int) -> int:
     """a·b / 65536 for two int16 values, rounded down: one vector instruction."""
     return i16(shift_right(times(i32(a), b), 16))

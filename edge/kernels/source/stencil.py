@@ -3,7 +3,7 @@
 from edge.kernels.sizes import MARKED, OUTLINE, REACH, SPARE, STENCIL_MARGIN, TEXTURE
 from edge.kernels.source.blobs import despeckle
 from edge.kernels.source.chroma import classify
-from edge.kernels.source.language import I16, I64, U8, at, export, i32, inline, minus, plus, times, u8
+from edge.kernels.source.language import I16, I64, U8, at, export, gap, i32, inline, plus, times, u8
 from edge.kernels.source.window import (
     COLUMNS,
     HEIGHT,
@@ -23,11 +23,6 @@ SLIP_REACH = 4  # pairs of cells either way in which a move of the surroundings 
 UNEXPLAINED = 1 << 40
 NOISE = 2  # levels added to the texture, so that a plain wall does not seem to slip
 DARK = 24  # levels added to each of the template's, so that noise near black is not taken for change
-
-
-@inline
-def gap(a: int, b: int) -> int:
-    return minus(max(a, b), min(a, b))
 
 
 @inline
