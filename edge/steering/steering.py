@@ -9,6 +9,7 @@ from edge.sample import NEUTRAL, Face, Mode, Sample, Steer
 from edge.settings.steering import SteeringSettings
 from edge.steering.button import MIN_RELEASE_S, Button, Press
 from edge.steering.calibration import Calibration
+from edge.steering.droop import DroopCheck
 from edge.steering.feel import Feel, Throttle
 from edge.steering.gestures import Gesture, GestureReader
 from edge.steering.joystick import MAX_DRIFT, Joystick
@@ -69,6 +70,7 @@ class Steering:
         self.calibration = calibration
         self.joystick, self.gestures = Joystick(calibration, self._settings), GestureReader()
         self._throttle, self._spasms, self._button = Throttle(feel or Feel()), SpasmCheck(), Button()
+        self._droop = DroopCheck() if self._settings.forward == "down" else None
         self.mode: Mode = "disarmed"
         #: Whether moving the head forward drives backwards.
         self.reverse = False
@@ -284,6 +286,8 @@ class Steering:
         turn, drive = joystick.turn, max(joystick.drive, 0.0)
         if joystick.centred:
             self.interrupted = False
+        if self._droop and self._droop.update(turn, drive, now) and not self.interrupted:
+            self.interrupted, self.stop = True, "the head hung down without moving"
         if drive and now < self._rebound_until:
             self._rebound_until, drive = min(now + REBOUND_S, self._released + MAX_REBOUND_S), 0.0
         if self.interrupted or joystick.dropped or self.gestures.active:

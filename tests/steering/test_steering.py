@@ -165,7 +165,7 @@ def test_a_body_that_slumps_pauses_though_the_head_points_as_before(what, value)
 
 
 @both_signals
-@pytest.mark.parametrize("hertz", [1.8, 2, 3, 5])
+@pytest.mark.parametrize("hertz", [1.6, 2, 3, 5])
 @pytest.mark.parametrize("swing", [0.5, 1.4, 0.5j, 1.4j, 0.7 + 0.7j, 3])
 def test_a_spasm_is_paused_within_a_second_and_stays_paused(body, hertz, swing):
     rider = Rider(body, feel=Feel()).arm()
@@ -215,6 +215,26 @@ def test_a_held_command_does_not_fade():
     rider = Rider().arm()
     first = rider.hold(0.5j, 2)[-1]
     assert rider.hold(0.5j, 300)[-1] == first != NEUTRAL
+
+
+@both_signals
+@pytest.mark.parametrize("head", [-0.5j, -1.1j, 0.6 - 0.7j])
+@pytest.mark.parametrize("seconds", [0.1, 2])
+def test_where_down_is_forward_a_head_that_drops_and_hangs_stops_and_then_pauses(body, head, seconds):
+    rider = Rider(body, forward="down", tremor=0.1 * body.down).arm()
+    rider.move(head, seconds)
+    steers = rider.hold(head, 30)
+    assert steers[6 * 30].y > 0 and still(steers[250:])
+    assert rider.stops[0] == "the head hung down without moving" and rider.mode == "paused"
+
+
+def test_where_down_is_forward_a_driver_who_corrects_goes_on_and_one_who_did_not_starts_again_through_neutral():
+    rider = Rider(forward="down").arm()
+    for aside in [0.4, 0, -0.4, 0] * 3:
+        assert all(steer.y > 0 for steer in (rider.move(aside - 0.7j) + rider.hold(aside - 0.7j, 7))[10:])
+    assert rider.hold(-0.7j, 2)[-1] == NEUTRAL and still(rider.hold(-1j))
+    rider.hold(0)
+    assert rider.hold(-0.7j, 2)[-1].y > 0
 
 
 def test_a_long_rest_pauses():
