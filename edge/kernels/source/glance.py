@@ -61,7 +61,7 @@ def find_pan(green: U8, before: U8, marks: U8, columns: int, rows: int) -> tuple
     """Where the room was, in cells from where it is."""
     every = scratch(u8, MAX_CELLS)
     least, right, down = mismatch(green, before, marks, columns, rows, 0, 0), 0, 0
-    for y in (0, 1 - MAX_TILT, MAX_TILT - 1):
+    for y in range(1 - MAX_TILT, MAX_TILT, 2):
         for x in range(-MAX_PAN, MAX_PAN + 1):
             found = mismatch(green, before, marks, columns, rows, x, y)
             if found < least:
