@@ -9,7 +9,7 @@ from edge.kernels.grid import Grid
 from edge.kernels.sizes import ENTERED, NEW
 from tests.support.arrays import noise, rngs
 
-ROOM = np.random.default_rng(0).integers(0, 140, (3, 20, 30), np.uint8).repeat(4, axis=1).repeat(4, axis=2)
+ROOM = np.random.default_rng(0).integers(0, 140, (3, 16, 24), np.uint8).repeat(5, axis=1).repeat(5, axis=2)
 SKIN = np.array([240, 170, 90], np.uint8)[:, None, None]
 HAND = np.s_[20:32, 40:50]
 PALM = np.s_[21:31, 41:49]
