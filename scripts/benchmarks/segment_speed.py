@@ -1,4 +1,4 @@
-"""The time and memory of `edge.segment` by picture size, and `skintrack segment` on a folder beside decoding alone.
+"""Times `edge.segment` by picture size, and `skintrack segment` on one picture and on folders, beside decoding alone.
 
     python -m scripts.benchmarks.segment_speed PHOTO...
 
@@ -6,10 +6,8 @@ The photos are resized to each size, and saved as JPEG for the folders.
 """
 
 import argparse
-import itertools
-import resource
+import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -22,11 +20,20 @@ from PIL import Image
 import edge
 from edge.imaging.pictures import read_picture
 from edge.skin.methods import METHODS
+from scripts.benchmarks.processes import SKINTRACK, Command, best_timings
 
 FOLDERS = {(640, 480): 600, (1920, 1080): 200, (4000, 3000): 48}  # pictures of each size
-ROUNDS = 3
-# The least that any Python program must do to have the pixels, and the usual way to have them as an array.
-DECODERS = {"decoding": "Image.open(path).load()", "decoding to numpy": "numpy.asarray(Image.open(path))"}
+ROUNDS = 5
+OPTIONS = *(f"--method {method}" for method in METHODS), "--overlay", "--explain", "--details"
+# The least that a Python program must do to have the pixels. It starts with the same two libraries as `segment`.
+DECODE = """
+import concurrent.futures, numpy, os, pathlib, sys
+from PIL import Image
+def decode(path):
+    Image.open(path).load()
+paths, cores = pathlib.Path(sys.argv[1]).iterdir(), len(os.sched_getaffinity(0))
+list((concurrent.futures.ThreadPoolExecutor(cores).map if sys.argv[2] == "every core" else map)(decode, paths))
+"""
 
 
 def time_calls(photos: list[Image.Image]) -> None:
@@ -49,34 +56,25 @@ def time_calls(photos: list[Image.Image]) -> None:
         print(f"| {size[0]}×{size[1]} |", " | ".join(cells), "|")
 
 
-def run(command: list[str]) -> tuple[float, float]:
-    """Seconds on the clock, and on all processors together."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run(command, check=True)
-    clock, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return clock, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def time_folder(photos: list[Image.Image], size: tuple[int, int], scratch: Path) -> None:
+def time_commands(photos: list[Image.Image], size: tuple[int, int], scratch: Path) -> tuple[str, str]:
+    """The table rows for one picture of this size, and for a folder of them."""
     for index, photo in enumerate(photos):
         photo.resize(size).save(scratch / f"{index}.jpg", quality=92)
-    (folder := scratch / "in").mkdir()
-    for index, source in zip(range(FOLDERS[size]), itertools.cycle(range(len(photos)))):
-        (folder / f"{index}.jpg").hardlink_to(scratch / f"{source}.jpg")
-    loop = f"import numpy, pathlib\nfrom PIL import Image\nfor path in pathlib.Path({str(folder)!r}).iterdir(): "
-    commands = {name: [sys.executable, "-c", loop + step] for name, step in DECODERS.items()}
-    commands["segment"] = [
-        str(Path(sys.executable).with_name("skintrack")),
-        "segment",
-        str(folder),
-        "--out",
-        f"{scratch}/out",
-    ]
-    rounds = [{name: run(command) for name, command in commands.items()} for _ in range(ROUNDS)]
-    best = {name: min(timings[name] for timings in rounds) for name in commands}
-    clock, processors = best["segment"]
-    ratios = " | ".join(f"{best[name][0]:.2f} s: {clock / best[name][0]:.2f}×" for name in DECODERS)
-    print(f"| {FOLDERS[size]} of {size[0]}×{size[1]} | {clock:.2f} s | {processors / clock:.1f} | {ratios} |")
+    folder, out, name = scratch / "in", scratch / "out", f"{size[0]}×{size[1]}"
+    folder.mkdir()
+    for index in range(FOLDERS[size]):
+        (folder / f"{index}.jpg").hardlink_to(scratch / f"{index % len(photos)}.jpg")
+    commands: list[Command] = [[SKINTRACK, "segment", folder, "--out", out]]
+    for cores in "one core", "every core":
+        commands.append([sys.executable, "-c", DECODE, folder, cores])
+    for option in OPTIONS:
+        commands.append([SKINTRACK, "segment", folder / "0.jpg", "--out", out, *option.split()])
+    ours, one, every, *singles = best_timings(commands, ROUNDS, lambda: shutil.rmtree(out, ignore_errors=True))
+    return (
+        f"| {name} | {' | '.join(f'{single.clock:.2f} s' for single in singles)} |",
+        f"| {FOLDERS[size]} of {name} | {ours.clock:.2f} s | {ours.processor / ours.clock:.1f} | {ours.against(one)} "
+        f"| {ours.against(every)} | {ours.processor / one.processor:.2f}× |",
+    )
 
 
 def main() -> None:
@@ -84,10 +82,14 @@ def main() -> None:
     parser.add_argument("photos", nargs="+", type=Path, metavar="PHOTO", help="the first eight are used")
     photos = [Image.fromarray(read_picture(path)) for path in parser.parse_args().photos[:8]]
     time_calls(photos)
-    print("\n| Folder | segment | Cores used |", " | ".join(f"Against {name}" for name in DECODERS), "|")
+    rows = []
     for size in FOLDERS:
         with tempfile.TemporaryDirectory() as scratch:
-            time_folder(photos, size, Path(scratch))
+            rows.append(time_commands(photos, size, Path(scratch)))
+    singles, folders = zip(*rows, strict=True)
+    print(f"\n| Size | {' | '.join(option.split()[-1] for option in OPTIONS)} |", *singles, sep="\n")
+    print("\n| Folder | `segment` | Cores used | Decoding on one core | On every core | Processor time |")
+    print(*folders, sep="\n")
 
 
 if __name__ == "__main__":

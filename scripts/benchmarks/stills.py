@@ -17,8 +17,9 @@ import edge
 from edge.frame import Pixels
 from edge.imaging.pictures import pictures_in, read_picture
 from edge.kernels.grid import Grid
+from edge.kernels.probability import ProbabilityMap
 from edge.skin.methods import METHODS, Mask
-from edge.skin.zhang import Zhang
+from edge.skin.table import SkinTable
 
 Counts = NDArray[np.int64]  # (2, values): how many pixels have each value, among the rest and then among skin
 
@@ -32,12 +33,12 @@ def ycrcb_rule(rgb: Pixels) -> Mask:
 def count(folder: Path, models: str) -> dict[str, Counts]:
     """Of each method's mask, and of the probability map's levels."""
     counts: dict[str, Counts] = defaultdict(lambda: np.zeros((2, 256), np.int64))
-    zhang = Zhang(models)
+    table = SkinTable.load(models)
     for path in pictures_in(folder / "images"):
         rgb = read_picture(path)
         truth = read_picture(folder / "masks" / f"{path.stem}.png", allow_grey=True)[..., 1] > 127
         found = {method: edge.segment(rgb, method, models=models) for method in METHODS}
-        levels = zhang.probability(Grid.of(edge.Frame.from_rgb(rgb)))
+        levels = ProbabilityMap(Grid.of(edge.Frame.from_rgb(rgb)), table.levels).look_up()
         for name, values in {**found, "YCrCb": ycrcb_rule(rgb), "levels": levels}.items():
             counts[name] += np.bincount(np.add(256 * truth, values).ravel(), minlength=512).reshape(2, 256)
     return counts

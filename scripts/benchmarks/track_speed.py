@@ -1,14 +1,13 @@
 """Times `skintrack track` against decoding alone: whole processes, taking turns, the best of several runs."""
 
 import argparse
-import resource
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import av
+
+from scripts.benchmarks.processes import SKINTRACK, Command, best_timings
 
 DECODE = """
 import av, sys
@@ -34,35 +33,29 @@ def repeated(clip: Path, seconds: float, path: Path) -> str:
                     target.mux(packet)
                     frames += 1
             offset += stream.duration or 1
-        return f"{clip.name}: {stream.width}×{stream.height}, {frames} frames"
-
-
-def timed(command: list[str]) -> tuple[float, float]:
-    """Seconds on the clock, and of CPU."""
-    used, start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    return time.perf_counter() - start, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
+        return f"{frames:,} of {stream.width}×{stream.height}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", nargs="+", type=Path, metavar="CLIP.mp4")
-    parser.add_argument("--seconds", type=float, default=300, help="repeat each clip to this length; 0 leaves it be")
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--seconds", type=float, default=120, help="repeat each clip to this length; 0 leaves it be")
+    parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "clip.mp4")
-        commands = {
-            "decoding, one thread": [sys.executable, "-c", DECODE, str(path), "1"],
-            "decoding, every core": [sys.executable, "-c", DECODE, str(path), "0"],
-            "skintrack track": [str(Path(sys.executable).with_name("skintrack")), "track", str(path)],
-        }
+        commands: list[Command] = [
+            [SKINTRACK, "track", path],
+            [sys.executable, "-c", DECODE, path, "1"],
+            [sys.executable, "-c", DECODE, path, "0"],
+            [SKINTRACK, "track", path, "--annotate", Path(scratch, "annotated.mp4")],
+        ]
+        print("| Frames | `track` | Cores used | Decoding on one thread | On every core | With `--annotate` |")
         for clip in arguments.clips:
-            print(repeated(clip, arguments.seconds, path))
-            runs = [[timed(command) for command in commands.values()] for _ in range(arguments.runs)]
-            best = [min(results) for results in zip(*runs, strict=True)]
-            for name, (wall, cpu) in zip(commands, best, strict=True):
-                print(f"  {name:22}{wall:6.2f} s  {cpu / wall:4.1f} cores  track takes {best[-1][0] / wall:.2f}×")
+            name = repeated(clip, arguments.seconds, path)
+            track, one, every, annotated = best_timings(commands, arguments.runs)
+            cells = f"{track.clock:.2f} s", f"{track.processor / track.clock:.1f}", *map(track.against, (one, every))
+            print(f"| {name} | {' | '.join(cells)} | {annotated.clock:.1f} s |", flush=True)
 
 
 if __name__ == "__main__":
