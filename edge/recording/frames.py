@@ -26,20 +26,27 @@ class Packed(Struct):
     pixels: bytes
 
 
-def pack(frame: Frame) -> Packed:
-    """Lay the planes end to end on one grey sheet, which suits any size and layout, and code that with FFmpeg.
+class Packer:
+    """Lays a frame's planes end to end on one grey sheet, which suits any size and layout, and codes that with FFmpeg.
 
-    Its Huffman codec halves a camera's frame at a fifth of zlib's cost, and lets go of the interpreter meanwhile.
+    Its Huffman codec halves a camera's frame at a fraction of zlib's cost, and lets go of the interpreter meanwhile.
+    Each frame stands alone. The encoder is kept only because a new one costs seven times as much as a frame does.
     """
-    length = sum(plane.size for plane in frame.planes)
-    sheet = np.zeros((_rows(length), _SHEET_WIDTH), np.uint8)
-    np.concatenate(frame.planes, axis=None, out=sheet.reshape(-1)[:length])
-    encoder = av.CodecContext.create(_CODEC, "w")
-    assert isinstance(encoder, av.VideoCodecContext)
-    encoder.height, encoder.width = sheet.shape
-    encoder.pix_fmt, encoder.thread_count = "gray", 1
-    (packet,) = encoder.encode(av.VideoFrame.from_numpy_buffer(sheet, "gray"))
-    return Packed(frame.width, frame.height, frame.matrix, frame.full_range, encoder.extradata or b"", bytes(packet))
+
+    def __init__(self) -> None:
+        self._encoder: av.VideoCodecContext | None = None
+
+    def pack(self, frame: Frame) -> Packed:
+        length = sum(plane.size for plane in frame.planes)
+        sheet = np.empty((_rows(length), _SHEET_WIDTH), np.uint8)
+        np.concatenate(frame.planes, axis=None, out=sheet.reshape(-1)[:length])
+        sheet.reshape(-1)[length:] = 0
+        if not self._encoder or self._encoder.height != len(sheet):
+            self._encoder = _codec("w", len(sheet))
+            self._encoder.pix_fmt = "gray"
+        (packet,) = self._encoder.encode(av.VideoFrame.from_numpy_buffer(sheet, "gray"))
+        tables = self._encoder.extradata or b""
+        return Packed(frame.width, frame.height, frame.matrix, frame.full_range, tables, bytes(packet))
 
 
 def unpack(packed: Packed) -> Frame:
@@ -47,10 +54,8 @@ def unpack(packed: Packed) -> Frame:
     halved = packed.matrix != "rgb"
     shape = ((packed.height + halved) >> halved, (packed.width + halved) >> halved)
     first, other = packed.width * packed.height, shape[0] * shape[1]
-    decoder = av.CodecContext.create(_CODEC, "r")
-    assert isinstance(decoder, av.VideoCodecContext)
-    decoder.height, decoder.width = _rows(first + 2 * other), _SHEET_WIDTH
-    decoder.extradata, decoder.thread_count = packed.tables, 1
+    decoder = _codec("r", _rows(first + 2 * other))
+    decoder.extradata = packed.tables
     try:
         (sheet,) = decoder.decode(av.Packet(packed.pixels))
     except (av.FFmpegError, ValueError) as error:
@@ -58,6 +63,13 @@ def unpack(packed: Packed) -> Frame:
     a, b, c, _ = np.split(np.asarray(sheet.to_ndarray()).reshape(-1), [first, first + other, first + 2 * other])
     planes = a.reshape(packed.height, packed.width), b.reshape(shape), c.reshape(shape)
     return Frame(planes, packed.matrix, packed.full_range)
+
+
+def _codec(mode: Literal["r", "w"], rows: int) -> av.VideoCodecContext:
+    codec = av.CodecContext.create(_CODEC, mode)
+    assert isinstance(codec, av.VideoCodecContext)
+    codec.height, codec.width, codec.thread_count = rows, _SHEET_WIDTH, 1
+    return codec
 
 
 def _rows(length: int) -> int:

@@ -13,7 +13,7 @@ from msgspec.structs import asdict
 
 from edge.pipeline import Setup
 from edge.recording.format import SIGNATURE, chunk
-from edge.recording.frames import pack
+from edge.recording.frames import Packer
 from edge.recording.status import RecordingStatus
 from edge.recording.version1 import End
 from edge.recording.version2 import VERSION, Header, InputsV2, RecordedStep, SetupV2
@@ -88,10 +88,10 @@ class Recorder:
 
     def _write_steps(self, file: BinaryIO) -> str:
         """Write until there is a reason to end, and return it."""
-        synced = -SYNC_INTERVAL_S
+        synced, packer = -SYNC_INTERVAL_S, Packer()
         while not isinstance(entry := self._queue.get(), str):
             capture, inputs, sample = entry
-            frame = pack(capture.frame) if capture.frame else None
+            frame = packer.pack(capture.frame) if capture.frame else None
             published = msgspec.json.encode(sample)
             controls = convert(inputs._asdict(), InputsV2)
             content = chunk(RecordedStep(capture.timestamp, controls, frame, sample.time, published))

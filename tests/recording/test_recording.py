@@ -16,7 +16,7 @@ from edge.frame import Frame
 from edge.pipeline import Pipeline, Setup
 from edge.recording import version1, version2, writer
 from edge.recording.format import SIGNATURE, Versioned, chunk, chunks
-from edge.recording.frames import pack, unpack
+from edge.recording.frames import Packer, unpack
 from edge.recording.replay import is_recording, replay
 from edge.sample import Sample
 from edge.settings.camera import CameraSettings
@@ -63,9 +63,16 @@ def test_frames_of_any_size_and_layout_lose_nothing(width, height, matrix, turn)
     random = np.random.default_rng(0)
     planes = [random.integers(0, 256, shape, np.uint8) for shape in ((height, width), other, other)]
     frame = Frame(planes, matrix, full_range=False).turned(turn)
-    back = unpack(pack(frame))
+    back = unpack(Packer().pack(frame))
     assert (back.matrix, back.full_range) == (matrix, False)
     assert all(np.array_equal(*pair) for pair in zip(back.planes, frame.planes, strict=True))
+
+
+def test_a_frame_is_packed_the_same_whatever_came_before_it():
+    packer, random = Packer(), np.random.default_rng(0)
+    for side in (64, 64, 90, 64):
+        frame = Frame.from_rgb(random.integers(0, 256, (side, side + 1, 3), np.uint8))
+        assert packer.pack(frame) == Packer().pack(frame)
 
 
 def test_a_recording_begun_while_driving_disarms_and_replays_exactly(tmp_path, caplog):
