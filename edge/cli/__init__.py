@@ -1,5 +1,7 @@
 """The `skintrack` command. Each subcommand is the `command` of the module with its name."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import signal
@@ -17,6 +19,7 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> None:
         # Nothing here multiplies large matrices, and OpenBLAS's idle threads cost memory and start-up time.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        atexit.register(gc.freeze)  # collecting every module before exit takes a sixth of a short command
         try:
             super().invoke(ctx)
             sys.stdout.flush()
