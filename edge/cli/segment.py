@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 M_TRIM_THRESHOLD = -1  # parameters of glibc's mallopt
 M_MMAP_THRESHOLD = -3
 BYTES_PER_JOB = 400 << 20  # a phone's photo needs about a quarter of this
-METHODS = "auto", "fixed", "zhang", "bergasa", "uagm"
+METHODS = "auto", "fixed", "zhang", "bergasa", "uagm"  # named again here, so that --help need not load them
+# The endings of a picture's files.
 MASK = ".png"
 OVERLAY = ".overlay.png"
 EXPLAIN = ".explain.png"
@@ -91,10 +92,11 @@ def command(
     if details:
         endings += [PROBABILITY, DETAILS]
     stems = _choose_stems(pictures, out, endings)
+    job = Job(endings, method, threshold, models)
 
     def work(path: Path) -> str | None:
         try:
-            _segment(path, out, stems[path], Job(endings, method, threshold, models))
+            _segment(path, out, stems[path], job)
         except InputError as error:
             return str(error)
         except MemoryError:

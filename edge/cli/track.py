@@ -35,7 +35,7 @@ def command(clip: str, config: Path | None, annotate: Path | None) -> None:
         if annotate:
             from edge.imaging.annotation import Annotator
 
-            if annotate.exists() and annotate.samefile(clip):
+            if annotate.exists() and annotate.samefile("/dev/stdin" if clip == "-" else clip):
                 raise InputError(f"{annotate}: that is the clip itself; choose another name for --annotate")
             annotator = stack.enter_context(closing(Annotator(annotate)))
 

@@ -25,7 +25,7 @@ SUFFIXES = RAW_SUFFIXES.union(
 MAX_PIXELS = 100_000_000
 
 _TOO_LARGE = f"the picture is above the limit of {MAX_PIXELS // 10**6} megapixels"
-_STRIP_PIXELS = 1 << 18
+_STRIP_PIXELS = 1 << 18  # copied at a time: a megabyte
 _PROBES = bytes([224, 172, 140, 141, 85, 56, 60, 40, 30, 128, 128, 128])  # three skins and a grey
 
 

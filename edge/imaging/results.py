@@ -7,8 +7,10 @@ import json
 import os
 import struct
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,32 +24,45 @@ _PNG_MAGIC = b"\x89PNG\r\n\x1a\n"
 
 def write_png(pixels: NDArray[Any], path: Path) -> None:
     """Booleans make a 1-bit picture, white for True; uint16 a grey one; and H×W×3 uint8 a colour one."""
-    if pixels.dtype == np.bool_:
-        _write_mask(pixels, path)
-        return
-    text = PngImagePlugin.PngInfo()
-    text.add_text("Software", _signature(pixels))
-    Image.fromarray(pixels).save(path, "PNG", compress_level=1, pnginfo=text)
+    with _whole_or_absent(path) as file:
+        if pixels.dtype == np.bool_:
+            _write_mask(pixels, file)
+        else:
+            text = PngImagePlugin.PngInfo()
+            text.add_text("Software", _signature(pixels))
+            Image.fromarray(pixels).save(file, "PNG", compress_level=1, pnginfo=text)
 
 
-def _write_mask(mask: NDArray[np.bool_], path: Path) -> None:
+def write_json(content: dict[str, Any], path: Path) -> None:
+    with _whole_or_absent(path) as file:
+        file.write(json.dumps({"software": _json_signature(content), **content}, indent=2).encode() + b"\n")
+
+
+@contextmanager
+def _whole_or_absent(path: Path) -> Iterator[BinaryIO]:
+    """Part of a file, as a full disk leaves, would pass for someone else's and keep its name from the next run."""
+    file = path.open("wb")
+    try:
+        with file:
+            yield file
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+
+
+def _write_mask(mask: NDArray[np.bool_], file: BinaryIO) -> None:
     """Pillow packs a mask bit by bit, which would make writing it cost half as much as decoding its photo."""
     height, width = mask.shape
     rows = np.zeros((height, 1 + -(-width // 8)), np.uint8)  # each begins with its filter, 0 for none
     rows[:, 1:] = np.packbits(mask, axis=1)
-    with path.open("wb") as file:
-        file.write(_PNG_MAGIC)
-        for name, content in (
-            (b"IHDR", struct.pack(">IIB4x", width, height, 1)),  # one bit deep, and all else as PNG's zeros: grey
-            (b"tEXt", b"Software\0" + _signature(mask).encode()),
-            (b"IDAT", zlib.compress(rows.data, 1)),
-            (b"IEND", b""),
-        ):
-            PngImagePlugin.putchunk(file, name, content)
-
-
-def write_json(content: dict[str, Any], path: Path) -> None:
-    path.write_text(json.dumps({"software": _json_signature(content), **content}, indent=2) + "\n")
+    file.write(_PNG_MAGIC)
+    for name, content in (
+        (b"IHDR", struct.pack(">IIB4x", width, height, 1)),  # one bit deep; the zeros mean grey and not interlaced
+        (b"tEXt", b"Software\0" + _signature(mask).encode()),
+        (b"IDAT", zlib.compress(rows.data, 1)),
+        (b"IEND", b""),
+    ):
+        PngImagePlugin.putchunk(file, name, content)
 
 
 def may_replace(path: Path) -> bool:

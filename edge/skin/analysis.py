@@ -9,7 +9,7 @@ from edge.kernels.chroma import Gaussian, rg_histogram
 from edge.kernels.grid import Grid
 from edge.skin.clustering import Cluster, main_colours
 from edge.skin.context import reduced
-from edge.skin.methods import Adaptive, Bergasa, Mask, Probabilities, load_method, share
+from edge.skin.methods import Adaptive, Bergasa, Mask, Probabilities, as_probability, load_method
 from edge.skin.segment import colour_frame, is_blank, segment
 from edge.skin.uagm import MIN_BRIGHTNESS
 
@@ -56,7 +56,7 @@ def analyse(
         mask,
         probability,
         chosen if threshold is None else float(threshold),
-        ZhangThresholds(share(peak), share(optimum), share(upper), fell_back),
+        ZhangThresholds(as_probability(peak), as_probability(optimum), as_probability(upper), fell_back),
         main_colours(rg_histogram(small, region, MIN_BRIGHTNESS)).clusters,
         model.gaussian if model else None,
         model.radius if model else None,

@@ -60,7 +60,7 @@ class Fixed:
         return self._levels(frame) >= self._table.fixed
 
     def probability(self, frame: Frame) -> tuple[Probabilities, float | None]:
-        return np.divide(self._levels(frame), 255, dtype=np.float32), share(self._table.fixed)
+        return np.divide(self._levels(frame), 255, dtype=np.float32), as_probability(self._table.fixed)
 
     def _levels(self, frame: Frame) -> Pixels:
         return ProbabilityMap(Grid.of(frame), self._table.levels).look_up()
@@ -77,7 +77,7 @@ class Adaptive:
 
     def probability(self, frame: Frame) -> tuple[Probabilities, float | None]:
         probabilities, thresholds = self.thresholds(Grid.of(frame))
-        return np.divide(probabilities.levels, 255, dtype=np.float32), share(thresholds.optimum)
+        return np.divide(probabilities.levels, 255, dtype=np.float32), as_probability(thresholds.optimum)
 
     def thresholds(self, grid: Grid) -> tuple[ProbabilityMap, Thresholds]:
         probabilities = ProbabilityMap(grid, self.zhang.table.levels)
@@ -149,6 +149,6 @@ def load_method(name: str, models: str | Path = "") -> Method:
     return METHODS[name](models)
 
 
-def share(level: int) -> float:
+def as_probability(level: int) -> float:
     """A level as the very number that stands for it on a probability map."""
     return float(np.float32(level) / np.float32(255))

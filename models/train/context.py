@@ -28,19 +28,19 @@ log = logging.getLogger(__name__)
 BATCH = 17  # whole views
 FRESH = 4  # of them newly drawn: drawing a view costs as much as learning from it
 REPLAYED = 3  # more views in each batch, in which something was mistaken for skin
-MISTAKEN_LOGIT = -0.8
+MISTAKEN_LOGIT = -0.8  # of presence where there is no skin, above which a view is remembered
 MAX_SKIN_FOR_HANDS = 0.07  # of a view
 POOL = 6000  # recent views that are used again
 CROP = 64  # pixels across a second look
-CROP_BATCH = 64
+CROP_BATCH = 64  # second looks
 CROPS_EVERY = 5  # steps
-HARD = 1500  # recent mistakes that are kept
+MAX_MISTAKES = 1500  # recent mistakes that are kept
 HARDEST = 6  # patches of a view that are punished most for seeming to be skin
 SKIN_WEIGHT = 1.5  # F1 is highest at a threshold of about half of itself, 0.4: this moves that to a score of 0
 FROZEN_FROM = 0.8  # of the steps; from then on the batch normalisation is as it will be in use
-MATRIX_RATE = 0.012
-OTHER_RATE = 0.006
-DECAY = 0.025
+MATRIX_RATE = 0.012  # the learning rate of the convolutions, with Muon
+OTHER_RATE = 0.006  # of everything else, with AdamW
+DECAY = 0.025  # of the convolutions' weights
 # As in the kernel `make_rules`: brightness and two colour differences, which are much the smaller.
 RULE_AXES = [[0.6, 1.0, 0.4], [4.0, -4.0, 0.0], [0.0, 4.0, -4.0]]
 
@@ -59,14 +59,17 @@ class Batch(NamedTuple):
 
 
 class Batches:
-    """Views from a pool that is slowly renewed, each time with new hands, and in a little different light."""
+    """Views from a pool that is slowly renewed, each time with new hands, and in a little different light.
+
+    `strict` ones have decoys, and come back more often to what was mistaken for skin.
+    """
 
     def __init__(self, photos: Photos, table: SkinTable, seed: int, strict: bool = True) -> None:
         self.strict, self._table, self._random = strict, table, np.random.default_rng(seed)
         self._views = Views(photos, seed + 1, strict)
         self._paster = Paster(photos, self._views, seed + 2)
         self._pool = deque((self._draw() for _ in range(4 * BATCH)), POOL)
-        self._mistakes: deque[tuple[View, int, int]] = deque(maxlen=HARD)
+        self._mistakes: deque[tuple[View, int, int]] = deque(maxlen=MAX_MISTAKES)
         self._last: list[View] = []
         self._mirrored = False
 

@@ -68,6 +68,17 @@ def test_the_input_is_never_overwritten(clip, tmp_path, link):
     assert clip.read_bytes() == before
 
 
+def test_standard_input_can_be_annotated_again_but_not_over_itself(clip, tmp_path):
+    (out := tmp_path / "out.mp4").touch()
+    before = clip.read_bytes()
+    for target, status in (out, 0), (clip, os.EX_DATAERR):
+        with clip.open("rb") as file:
+            result = subprocess.run([*COMMAND, "-", "--annotate", target], stdin=file, capture_output=True, timeout=60)
+        assert result.returncode == status
+    assert len(list(Clip(out))) == 30
+    assert clip.read_bytes() == before
+
+
 @pytest.mark.parametrize(("name", "cause"), [("nowhere/out.mp4", "No such file"), ("out.toml", "must end in .mp4")])
 def test_an_annotation_that_cannot_be_written_is_refused_before_any_work(clip, tmp_path, name, cause):
     result, samples = track(clip, "--annotate", tmp_path / name)

@@ -49,3 +49,11 @@ def test_nothing_else_is_replaced(tmp_path, name):
     path.unlink()
     path.symlink_to(tmp_path / "elsewhere")
     assert not may_replace(path)
+
+
+@pytest.mark.parametrize(("write", "content"), [(write_png, TRUTH), (write_png, RGB), (write_json, {"radius": 2})])
+def test_a_full_disk_leaves_nothing_in_the_next_runs_way(tmp_path, write, content):
+    (path := tmp_path / "result").symlink_to("/dev/full")
+    with pytest.raises(OSError, match="No space"):
+        write(content, path)
+    assert may_replace(path)

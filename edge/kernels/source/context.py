@@ -13,12 +13,18 @@ from edge.kernels.sizes import (
 from edge.kernels.source.language import I32, U8, U32, at, export, f32, i32, inline, plus, scratch, shift_left, u32
 from edge.kernels.source.reading import CHUNK
 
+# The network was trained on inputs made with these.
+RED_GAIN = 280  # of red against green; ratios far beyond those of skin are clipped
+BLUE_GAIN = 220  # the same for green against blue
+BRIGHTNESS_GAIN = 127  # of green against its mean, so that no ratio is clipped
+DAMPING = 12  # levels added to a ratio's divisor, since near black a hue is noise
+
 
 @inline
 def contrast(a: int, b: int, gain: float) -> int:
     """128 + gain · (a − b) / (a + b) as a byte: much like log(a / b), and the same in any exposure."""
     x, y = f32(a), f32(b)
-    level = f32(128.5) + f32(gain) * (x - y) / (x + y + f32(12))
+    level = f32(128.5) + f32(gain) * (x - y) / (x + y + f32(DAMPING))
     return i32(min(max(level, f32(0)), f32(255)))
 
 
@@ -38,8 +44,9 @@ def network_input(rgb: U8, levels: U8, columns: int, rows: int, planes: U32) -> 
             red, level = at(rgb, row * columns + start), at(levels, row * columns + start)
             green, blue, count = at(red, cells), at(red, 2 * cells), min(CHUNK, columns - start)
             for i in range(count):
-                hues = plus(contrast(red[i], green[i], 280), shift_left(contrast(green[i], blue[i], 220), 8))
-                rest = plus(contrast(green[i], mean, 127), shift_left(i32(level[i]), 8))
+                warm, yellow = contrast(red[i], green[i], RED_GAIN), contrast(green[i], blue[i], BLUE_GAIN)
+                hues = plus(warm, shift_left(yellow, 8))
+                rest = plus(contrast(green[i], mean, BRIGHTNESS_GAIN), shift_left(i32(level[i]), 8))
                 words[i] = plus(hues, shift_left(rest, 16))
             target = at(planes, 2 * ((row >> 1) * columns + start + (row & 1)))
             for i in range(count >> 1):

@@ -23,10 +23,10 @@ from edge.kernels.source.language import (
     u32,
 )
 
-CHUNK = 256
+CHUNK = 256  # cells looked up at a time
 LEVELS = 256  # of probability: one byte
 SMOOTHING = 2  # bins either side in the mean filter
-SUMS = 5  # pixels, R, G, B and R² + G² + B²
+SUMS = 5  # kept for each level: pixels, R, G, B and R² + G² + B²
 LEVEL_SUMS = LEVELS * SUMS
 MIN_HEIGHT = 1e-4  # as a share of the highest bin: keeps the ratios of heights finite
 

@@ -20,10 +20,18 @@ from edge.kernels.source.language import (
     times,
     u8,
 )
-from edge.kernels.source.reading import CACHE_LINE, FIRST_PLANE, HEIGHT, SECOND_PLANE, THIRD_PLANE, WIDTH, read_plane
+from edge.kernels.source.reading import (
+    CACHE_LINE,
+    CHUNK,
+    FIRST_PLANE,
+    HEIGHT,
+    SECOND_PLANE,
+    THIRD_PLANE,
+    WIDTH,
+    read_plane,
+)
 
-CHUNK = 256
-RULE_LINE = 4 * CHUNK
+RULE_LINE = 4 * CHUNK  # numbers in the rules of a chunk of pixels
 ROWS_AHEAD = 4  # of the one being read, fetched into the cache
 
 
