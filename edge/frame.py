@@ -4,7 +4,8 @@ import struct
 from collections.abc import Iterable
 from functools import lru_cache
 from numbers import Real
-from typing import Any, Literal, NamedTuple, Self
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,7 @@ class _Format(NamedTuple):
     height: int
     matrix: Matrix
     full_range: bool
+    size: tuple[int, int]
     shared: tuple[bytes, bytes, bytes, bytes]  # the layout, less the three addresses
 
 
@@ -95,31 +97,18 @@ class Frame:
         frame._layout = _pack_layout(head, y, second, y + to_u, third, y + to_v, tail)
         return frame
 
-    @property
-    def width(self) -> int:
-        return self._format.width
-
-    @property
-    def height(self) -> int:
-        return self._format.height
-
-    @property
-    def matrix(self) -> Matrix:
-        return self._format.matrix
-
-    @property
-    def full_range(self) -> bool:
-        return self._format.full_range
-
-    @property
-    def layout(self) -> bytes:
-        """The frame for kernels; `edge.kernels.source.reading` names the fields."""
-        return self._layout
+    # These are read many times a frame, and `attrgetter` spares each a call in Python.
+    width = cast(int, property(attrgetter("_format.width")))
+    height = cast(int, property(attrgetter("_format.height")))
+    size = cast(tuple[int, int], property(attrgetter("_format.size"), doc="The width and the height."))
+    matrix = cast(Matrix, property(attrgetter("_format.matrix")))
+    full_range = cast(bool, property(attrgetter("_format.full_range")))
+    layout = cast(bytes, property(attrgetter("_layout"), doc="For kernels; `kernels.source.reading` names its fields."))
 
     @property
     def planes(self) -> Planes:
         """Views of the three planes."""
-        pixels, (width, height, matrix, _, _) = self._pixels, self._format
+        pixels, (width, height, matrix, *_) = self._pixels, self._format
         if isinstance(pixels, tuple):
             return pixels
         if matrix == "rgb":
@@ -225,7 +214,7 @@ def _format(width: int, height: int, matrix: Matrix, full_range: bool, strides: 
         raise InputError("a plane must span less than 2 GiB")
     first, second, third = (struct.pack("2q", *plane) for plane in strides)
     shared = struct.pack("3q", width, height, matrix != "rgb"), first, second, third + _conversion(matrix, full_range)
-    return _Format(width, height, matrix, full_range, shared)
+    return _Format(width, height, matrix, full_range, (width, height), shared)
 
 
 def _conversion(matrix: Matrix, full_range: bool) -> bytes:

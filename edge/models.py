@@ -11,9 +11,13 @@ BUILT_IN = Path(__file__).with_name("trained")
 CHECKSUM_SUFFIX = ".sha256"
 
 
+def _path(name: str, folder: str | Path) -> Path:
+    return Path(os.path.expanduser(folder or BUILT_IN), name)  # noqa: PTH111 (pathlib's raises for ~nobody)
+
+
 def read_model(name: str, folder: str | Path = "") -> bytes:
     """The bytes of a trained file in `folder` (empty for the built-in ones), checked against its checksum file."""
-    path = Path(folder or BUILT_IN, name)
+    path = _path(name, folder)
     try:
         content = path.read_bytes()
         recorded = path.with_name(name + CHECKSUM_SUFFIX).read_bytes()
@@ -37,7 +41,7 @@ def open_network(name: str, folder: str | Path, takes: tuple[int, ...], gives: t
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
-    content, path = read_model(name, folder), Path(folder or BUILT_IN, name)
+    content, path = read_model(name, folder), _path(name, folder)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4

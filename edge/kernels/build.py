@@ -83,7 +83,9 @@ def main() -> None:
         parser.error(f"skintrack runs on 64-bit Linux ({', '.join(CPUS)}), not {platform.system()} on {args.arch}")
     args.out.mkdir(parents=True, exist_ok=True)
     sources = sorted(SOURCE.glob("*.py"))
-    changed = max(path.stat().st_mtime for path in (*sources, Path(__file__), SOURCE.with_name("sizes.py")))
+    changed = max(
+        path.stat().st_mtime for path in (*sources, Path(__file__), *map(SOURCE.with_name, ("sizes.py", "records.py")))
+    )
     for name in args.modules or [path.stem for path in sources if "\n@export\n" in path.read_text(encoding="utf-8")]:
         library = args.out / f"{name}.so"
         if not library.exists() or library.stat().st_mtime < changed:

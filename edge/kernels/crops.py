@@ -1,6 +1,5 @@
 """The face networks' input: square crops of log luma, turned upright and scaled to a standard contrast."""
 
-import ctypes
 from collections.abc import Sequence
 from struct import Struct
 from typing import NamedTuple
@@ -10,14 +9,10 @@ import numpy as np
 from edge.errors import InputError
 from edge.frame import Frame, Pixels
 from edge.kernels.library import address, kernel
-from edge.kernels.sizes import MAX_SIDE, TEMPLATE_SIDE
-
-TEMPLATE_SPAN = 1.275  # face widths across a template: the face, and little of the room
+from edge.kernels.sizes import MAX_SIDE
 
 _cut_crops = kernel("crops", "cut_crops", 6)
-_align = kernel("alignment", "align", 3)
-_WINDOW = Struct("4d")
-_MATCH = Struct("5d")
+_pack_window = Struct("4d").pack
 
 
 class FaceBox(NamedTuple):
@@ -48,28 +43,7 @@ class Crops:
         """Fill the first crops, one for each box."""
         if len(boxes) > self._count:
             raise InputError(f"there is room for {self._count} crops, not {len(boxes)}")
-        span = self._span
-        windows = b"".join(
-            [_WINDOW.pack(c.real, c.imag, span * across.real, span * across.imag) for c, across in boxes]
-        )
+        span, windows = self._span, b""
+        for centre, across in boxes:
+            windows += _pack_window(centre.real, centre.imag, span * across.real, span * across.imag)
         _cut_crops(frame.layout, windows, len(boxes), self._side, self._rough, self._address)
-
-
-class Template(Crops):
-    """A face as it looked when `cut` was last called, to be found again in other frames."""
-
-    def __init__(self) -> None:
-        super().__init__(1, TEMPLATE_SIDE, TEMPLATE_SPAN)
-        self._window = (ctypes.c_double * 5)()
-
-    def find(self, frame: Frame, centre: complex, across: complex) -> tuple[complex, complex, float, float]:
-        """The best match near this box.
-
-        Returns its centre and across; the correlation over the face there, -1 to 1; and the median difference in
-        levels, once motion and light are allowed for.
-        """
-        across *= TEMPLATE_SPAN
-        _WINDOW.pack_into(self._window, 0, centre.real, centre.imag, across.real, across.imag)
-        correlation = _align(frame.layout, self._address, self._window) / 65536
-        x, y, right, down, residual = _MATCH.unpack(self._window)
-        return complex(x, y), complex(right, down) / TEMPLATE_SPAN, correlation, residual

@@ -16,10 +16,13 @@ from edge.memory import data_address
 FOLDER = Path(__file__).with_name("lib")
 
 
-def kernel(module: str, name: str, arguments: int) -> Callable[..., int]:
-    """The export `name` of `source/<module>.py`. It takes integers, addresses and read-only `bytes`."""
+def kernel(module: str, name: str, arguments: int, floats: int = 0) -> Callable[..., int]:
+    """The export `name` of `source/<module>.py`.
+
+    It takes so many integers, addresses or read-only `bytes`, and then so many floats.
+    """
     function = _load(module)[name]
-    function.argtypes = [ctypes.c_void_p] * arguments
+    function.argtypes = [ctypes.c_void_p] * arguments + [ctypes.c_double] * floats
     function.restype = ctypes.c_int64
     return function
 

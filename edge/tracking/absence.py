@@ -20,12 +20,15 @@ CHEST = (-0.9, 0.9, 0.9, 1.5)
 BESIDE = (-1.4, -0.7, -0.9, 0.3), (0.9, -0.7, 1.4, 0.3)
 
 
+def is_at_edge(face: FaceBox, width: int, height: int) -> bool:
+    centre = face.centre
+    return min(centre.real, centre.imag, width - centre.real, height - centre.imag) < EDGE * abs(face.across)
+
+
 def has_left(face: FaceTrack, grid: Grid) -> bool:
     """Whether a lost face was last seen on its way out of view."""
-    centre, width = face.box.centre, abs(face.box.across)
-    if min(centre.real, centre.imag, grid.width - centre.real, grid.height - centre.imag) < EDGE * width:
-        return True
-    return face.hidden <= CLEAR and abs(face.velocity) > LEAVING_SPEED * width
+    hurried = face.hidden <= CLEAR and abs(face.velocity) > LEAVING_SPEED * abs(face.box.across)
+    return hurried or is_at_edge(face.box, grid.width, grid.height)
 
 
 def loss_reason(grid: Grid, before: Pixels, user: FaceTrack) -> Reason:

@@ -12,6 +12,7 @@ from edge.sample import Blob, Face, Reason, State
 from edge.settings.tracking import TrackingSettings
 from edge.skin.prior import Prior
 from edge.skin.uagm import SkinModel
+from edge.tracking.absence import is_at_edge
 from edge.tracking.blob_track import BlobTrack
 from edge.tracking.clock import TICK_S, has_passed
 from edge.tracking.face_blob import FaceBlob, clear_head
@@ -59,7 +60,7 @@ class BlobTracker:
         if face:
             own = self._hold_face(face).update(frame, time, face, skin)
         elif self._face:
-            self._release_face(self._face, time)
+            self._release_face(frame, self._face, time)
         sweeping = self._max_tracks and self._sweep_is_due(frame, time, face)
         looks = MAX_LOOKS - 1 if sweeping else MAX_LOOKS
         if self._tracks:
@@ -105,9 +106,9 @@ class BlobTracker:
             face.id = (largest and largest.id) or self._new_id()
         return face
 
-    def _release_face(self, face: FaceBlob, time: float) -> None:
-        """A face that the lock has lost may still be skin."""
-        if self._max_tracks:
+    def _release_face(self, frame: Frame, face: FaceBlob, time: float) -> None:
+        """A face that the lock has lost may still be skin, unless it was on its way out of the frame."""
+        if self._max_tracks and not is_at_edge(face.box, *frame.size):
             self._tracks.append(BlobTrack(face.outline, time, face.id))
         self._sweeps.hurry(time + TICK_S)
         self._face = None

@@ -5,10 +5,10 @@ import math
 
 from edge.frame import Frame
 from edge.kernels.crops import FaceBox
+from edge.kernels.template import TemplateTracker
 from edge.sample import Reason
 from edge.tracking.appearance import Appearance
 from edge.tracking.networks import FRAMED, FaceNetworks, Reading, apart
-from edge.tracking.template import TemplateTracker
 
 MAX_GAP_S = 0.5  # between frames; after more, a face is not followed but looked for
 MAX_ROLL = math.radians(62)  # beyond this the head has fallen, or the camera is on its side
@@ -32,21 +32,21 @@ NEAR_S = 0.5  # likewise
 ASIDE = 0.35  # face widths from a face that is being hidden, beyond which another is what hides it
 
 
-def unfit(box: FaceBox, frame: Frame) -> Reason | None:
+def unfit(centre: complex, across: complex, frame: Frame) -> Reason | None:
     """Why a face in this box cannot be the user's, if it cannot."""
-    centre, across = box
-    if not (0 <= centre.real < frame.width and 0 <= centre.imag < frame.height):
+    width, height = frame.size
+    if not (0 <= centre.real < width and 0 <= centre.imag < height):
         return "no face"
     if (roll := abs(cmath.phase(across))) > MAX_ROLL:
         return "sideways" if roll < 0.75 * math.pi else "upside down"
-    return "too small" if abs(across) < MIN_WIDTH * max(frame.width, frame.height) else None
+    return "too small" if abs(across) < MIN_WIDTH * max(width, height) else None
 
 
 class FaceTrack:
     """Begins from a reading. `box`, `turn` and `seen` are those of the last frame in which it was accepted."""
 
     def __init__(self, frame: Frame, time: float, reading: Reading, networks: FaceNetworks) -> None:
-        self._networks, self._template = networks, TemplateTracker(frame, reading)
+        self._networks, self._template = networks, TemplateTracker(frame, reading.box, reading.turn, reading.doubt)
         self.appearance = Appearance(reading.looks)
         self.box, self.turn, self.velocity = reading.box, reading.turn, 0j
         self.began = self.seen = self._read = time
@@ -62,17 +62,26 @@ class FaceTrack:
         template, elapsed = self._template, time - self.seen
         if elapsed > MAX_GAP_S:
             return False
-        if template.align(frame, elapsed) or read:
-            reading = self._read_near(frame, time, template.box)
-            if reading is None:
-                return False
-            template.fuse(reading)
-            template.keyframe(frame)
-            if unfit(template.box, frame):
-                return False
-            self._note(reading, time)
-        self.velocity = (template.box.centre - self.box.centre) / elapsed
-        self.box, self.turn, self.seen = template.box, template.turn, time
+        if (template.align(frame, elapsed) or read) and not self._correct(frame, time):
+            return False
+        centre, across, self.turn = template.estimates()
+        self.velocity = (centre - self.box.centre) / elapsed
+        self.box, self.seen = FaceBox(centre, across), time
+        return True
+
+    def _correct(self, frame: Frame, time: float) -> bool:
+        """Read the face where it was aligned, and if it is verified, fuse that."""
+        template = self._template
+        centre, across, _ = template.estimates()
+        reading = self._read_near(frame, time, FaceBox(centre, across))
+        if reading is None:
+            return False
+        template.fuse(reading.box, reading.turn, reading.doubt)
+        template.keyframe(frame)
+        centre, across, _ = template.estimates()
+        if unfit(centre, across, frame):
+            return False
+        self._note(reading, time)
         return True
 
     def verify(self, reading: Reading, time: float, expected: FaceBox) -> bool:
@@ -104,7 +113,7 @@ class FaceTrack:
         if time - self.seen > NEAR_S or self.is_wary(time):
             return False
         reading = self._read_near(frame, time, self.box)
-        if reading is None or unfit(reading.box, frame):
+        if reading is None or unfit(*reading.box, frame):
             return False
         self.resume(FaceTrack(frame, time, reading, self._networks))
         return True
@@ -124,7 +133,8 @@ class FaceTrack:
         for close_in, start in ((networks.settle, first.box), (networks.close_in, self.box)):
             reading = close_in(frame, start)
             if reading and self.verify(reading, time, expected):
-                self._template.matched &= apart(reading.box, expected) < FRAMED
+                if apart(reading.box, expected) >= FRAMED:
+                    self._template.distrust()
                 return reading
         return None
 

@@ -15,6 +15,7 @@ from edge.skin.zhang import Thresholds, Zhang, hysteresis
 from edge.tracking.face_blob import clear_head
 
 NEWS_S = 1.0  # over which what was new fades, so that it gets several looks
+MIN_CELLS = 12  # of news; the smallest hand covers about twenty-five
 HALO = 1.4  # times the size of the head, within which its hair and the room that it uncovers are no news
 THRESHOLDS_S = 1.0  # for which Zhang's thresholds are kept
 PROPOSAL_CEILING = 100  # see `Zhang.mask`
@@ -35,6 +36,8 @@ class Glance:
         self.time = self._looked_up = self._chosen = -math.inf
         #: Whether the room had moved since the glance before.
         self.panning = False
+        #: Whether there is too little news to be anything.
+        self.quiet = False
 
     def take(self, frame: Frame, time: float, user: FaceBox | None = None) -> None:
         """Look at this frame, unless that has been done. The `user`'s head is not news, however it moves."""
@@ -47,7 +50,7 @@ class Glance:
         if user:
             clear_head(self._news, user, neck=True)
             clear_head(self._news, FaceBox(user.centre, HALO * user.across), neck=False)
-        self.time = time
+        self.time, self.quiet = time, int(np.count_nonzero(self.news)) < MIN_CELLS
 
     def forget(self) -> None:
         """At the next glance everything is new."""

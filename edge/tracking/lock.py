@@ -83,7 +83,7 @@ class FaceLock:
             readings = self._round(frame, time, SEARCHING_ROUND_S)
         elif search.due(time, TRIAL_S / 2):
             self._glance.take(frame, time)
-            better = BETTER * rank(*candidate.box, frame.width, frame.height)
+            better = BETTER * rank(*candidate.box, *frame.size)
             readings = search.rivals(frame, time, candidate.box, better, self._seat_box())
         else:
             readings = []
@@ -125,15 +125,10 @@ class FaceLock:
         assert user
         if user.face.look_again(frame, time):
             return self._take_back()
-        candidate, best = self._follow_candidate(frame, time), -math.inf
-        for reading in self._round(frame, time, LOST_ROUND_S):
-            evidence = user.recognition(reading.box, reading.looks, time)
-            wanted = evidence > -WORTH_A_TRIAL or user.yields_to(reading.box, self._seat)
-            if wanted and evidence > (best if best > -math.inf or not candidate else self._evidence(user, candidate)):
-                candidate, best = FaceTrack(frame, time, reading, self._networks), evidence
-            elif reading.hidden < CLEAR:
-                user.face.appearance.see_unknown(reading.looks)
-        self._candidate = candidate
+        self._follow_candidate(frame, time)
+        if readings := self._round(frame, time, LOST_ROUND_S):
+            self._choose_candidate(frame, time, user, readings)
+        candidate = self._candidate
         if candidate and _tried(candidate, TRIAL_S):
             if self._evidence(user, candidate) >= 0:
                 user.face.resume(candidate)
@@ -143,6 +138,16 @@ class FaceLock:
             elif self._lockable(candidate, frame, RIVAL_TRIAL_S):
                 return self._lock(frame, time, candidate)
         return "lost"
+
+    def _choose_candidate(self, frame: Frame, time: float, user: User, readings: list[Reading]) -> None:
+        """The face that is most like the lost user goes on trial, if it is worth one and beats the one that is."""
+        best = self._evidence(user, self._candidate) if self._candidate else -math.inf
+        for reading in readings:
+            evidence = user.recognition(reading.box, reading.looks, time)
+            if evidence > best and (evidence > -WORTH_A_TRIAL or user.yields_to(reading.box, self._seat)):
+                self._candidate, best = FaceTrack(frame, time, reading, self._networks), evidence
+            elif reading.hidden < CLEAR:
+                user.face.appearance.see_unknown(reading.looks)
 
     def _evidence(self, user: User, candidate: FaceTrack) -> float:
         return user.recognition(candidate.box, candidate.appearance.recent, candidate.began)
@@ -184,7 +189,7 @@ class FaceLock:
             self._explain(frame, time)
             likely = self._seat_box() + (self.user.likely_places(time) if self.user else [])
             known = [self._candidate.box] if self._candidate else []
-            readings = search.anywhere(frame, time, period, likely, known)
+            readings = search.anywhere(frame, time, likely, known, abs(self.user.face.box.across) if self.user else 0)
         if not (eager or self._candidate) and (not due or time - self._last_time >= period):
             search.probe(frame, time)  # in a frame of its own, if there is one between rounds
         return readings
@@ -201,7 +206,7 @@ class FaceLock:
 
     def _merit(self, box: FaceBox, frame: Frame) -> float:
         """A face at the calibrated seat comes before any other."""
-        return float(rank(*box, frame.width, frame.height)) + (10 if self._seat and self._seat.holds(box) else 0)
+        return float(rank(*box, *frame.size)) + (10 if self._seat and self._seat.holds(box) else 0)
 
 
 def _failed(candidate: FaceTrack) -> bool:

@@ -3,7 +3,6 @@
 import cmath
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +10,9 @@ from numpy.typing import NDArray
 
 from edge.frame import Frame
 from edge.kernels.crops import Crops, FaceBox
+from edge.kernels.looks import Looks, looks_of
+from edge.kernels.sizes import LOOKS_SIZE
 from edge.models import open_network
-
-Looks = NDArray[np.float64]  # of length 1. The dot product of two is their similarity.
 
 
 class Shape(NamedTuple):
@@ -29,7 +28,6 @@ TURN = 5
 DOUBT = 7
 HIDDEN = 8
 LOOKS = 9
-LOOKS_SIZE = 64
 FINDER = Shape("face-finder.onnx", 24, 1.7, TURN)
 READER = Shape("face-reader.onnx", 40, 1.4, LOOKS + LOOKS_SIZE)
 
@@ -44,7 +42,7 @@ FRAMED = 0.1  # face widths: a correction by the reader that is small enough for
 NOD_GAIN = 1.12  # regression falls short: the reader sees about 89% of a held-out face's pitch
 # The reader's yaw against the one published, in radians. Its labels are stretched from 25° on, to reach 90° in profile.
 # Up to 45° the labels before that were right, so the stretch is put off until there.
-YAW_CURVE = (0.0, 0.0), (0.46, 0.46), (0.73, 0.65), (1.0, 0.79), (1.57, 1.5), (math.pi, math.pi)
+YAW_CURVE = (0.46, 0.73, 1.0, 1.57, math.pi), (0.46, 0.65, 0.79, 1.5, math.pi)
 UPRIGHT_ODDS = 2.0  # logits: most faces are the right way up
 SAME_FACE = 0.4  # face widths between two boxes
 MIN_DOUBT = 0.02  # radians
@@ -73,26 +71,25 @@ class FaceNetworks:
 
     def __init__(self, folder: str) -> None:
         self._finder, self._reader = _Network(FINDER, folder, MAX_WINDOWS), _Network(READER, folder, 1)
+        self._figures, self._looks = np.split(self._reader.row, [LOOKS])
 
     def find(self, frame: Frame, windows: Sequence[FaceBox]) -> list[Detection]:
         """The promising faces in up to MAX_WINDOWS windows, best first."""
         if not windows:
             return []
         answers = zip(self._finder.run(frame, windows).tolist(), windows, strict=True)
-        found = [Detection(row[FACE], _corrected(window, row)) for row, window in answers if row[FACE] > PROMISING]
+        found = [
+            Detection(row[FACE], _corrected(box, *row[FACE + 1 :])) for row, box in answers if row[FACE] > PROMISING
+        ]
         return sorted(found, key=lambda detection: -detection.logit)
 
     def read(self, frame: Frame, window: FaceBox) -> Reading:
         """One run of the reader, on a window that is nearly right."""
-        outputs = self._reader.run(frame, (window,))[0]
-        row, across = outputs[:LOOKS].tolist(), window.across
-        turn = _calibrated(row[TURN], row[TURN + 1]) * across / abs(across)
-        looks = outputs[LOOKS:].astype(np.float64)
-        looks /= math.sqrt(looks.dot(looks)) or 1
-        doubt = max(row[DOUBT], MIN_DOUBT)
-        return Reading(
-            confidence(row[FACE], doubt, abs(turn)), _corrected(window, row), turn, doubt, row[HIDDEN], looks
-        )
+        self._reader.run_one(frame, window)
+        logit, right, down, log_scale, roll, yaw, nod, doubt, hidden = self._figures.tolist()
+        across, doubt = window.across, max(doubt, MIN_DOUBT)
+        box, turn = _corrected(window, right, down, log_scale, roll), _calibrated(yaw, nod) * across / abs(across)
+        return Reading(confidence(logit, doubt, abs(turn)), box, turn, doubt, hidden, looks_of(self._looks))
 
     def settle(self, frame: Frame, window: FaceBox) -> Reading | None:
         """Follow the reader's corrections until they end. None if they do not."""
@@ -108,9 +105,10 @@ class FaceNetworks:
     def close_in(self, frame: Frame, window: FaceBox, known: Sequence[FaceBox] = ()) -> Reading | None:
         """Follow the finder's corrections from a rough window, and then the reader's, unless the face is `known`."""
         for _ in range(MAX_FINDINGS):
-            row = self._finder.run(frame, (window,))[0].tolist()
-            window, before = _corrected(window, row), window
-            if row[FACE] < NOT_PROMISING or among(window, known):
+            self._finder.run_one(frame, window)
+            logit, *correction = self._finder.row.tolist()
+            window, before = _corrected(window, *correction), window
+            if logit < NOT_PROMISING or among(window, known):
                 return None
             if apart(window, before) < IN_REACH:
                 break
@@ -131,23 +129,25 @@ class _Network:
             session.get_inputs()[0].name,
         )
         # Bound once, a run on one crop skips most of onnxruntime's Python.
-        self._output, self._binding = np.zeros((1, shape.outputs), np.float32), session.io_binding()
+        self.row, self._binding = np.zeros(shape.outputs, np.float32), session.io_binding()
         for bind, name, array in (
             (self._binding.bind_input, self._input, self._crops.pixels[:1]),
-            (self._binding.bind_output, session.get_outputs()[0].name, self._output),
+            (self._binding.bind_output, session.get_outputs()[0].name, self.row[None]),
         ):
             bind(name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
         session.run(None, {self._input: self._crops.pixels})  # the first run is slow, so no frame should have it
         session.run_with_iobinding(self._binding)
 
     def run(self, frame: Frame, windows: Sequence[FaceBox]) -> NDArray[np.float32]:
-        """A row for each window, good until the next call."""
+        """A row of outputs for each window."""
         self._crops.cut(frame, windows)
-        if len(windows) == 1:
-            self._session.run_with_iobinding(self._binding)
-            return self._output
         outputs: NDArray[np.float32] = self._session.run(None, {self._input: self._crops.pixels[: len(windows)]})[0]
         return outputs
+
+    def run_one(self, frame: Frame, window: FaceBox) -> None:
+        """Fill `row`."""
+        self._crops.cut(frame, (window,))
+        self._session.run_with_iobinding(self._binding)
 
 
 def confidence(logit: float, doubt: float, turn: float) -> float:
@@ -166,14 +166,11 @@ def among(box: FaceBox, others: Sequence[FaceBox]) -> bool:
 
 def _calibrated(right: float, down: float) -> complex:
     size = abs(right)
-    for (x0, y0), (x1, y1) in pairwise(YAW_CURVE):
-        if size <= x1:
-            size = y0 + (size - x0) * (y1 - y0) / (x1 - x0)
-            break
+    if size > YAW_CURVE[0][0]:
+        size = float(np.interp(size, *YAW_CURVE))
     return complex(math.copysign(size, right), NOD_GAIN * down)
 
 
-def _corrected(window: FaceBox, row: list[float]) -> FaceBox:
-    right, down, log_scale, roll = row[FACE + 1 : TURN]
+def _corrected(window: FaceBox, right: float, down: float, log_scale: float, roll: float) -> FaceBox:
     centre, across = window
     return FaceBox(centre + across * complex(right, down), across * cmath.exp(complex(log_scale, roll)))

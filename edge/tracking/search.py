@@ -5,8 +5,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from edge.frame import Frame
 from edge.kernels.crops import FaceBox
 from edge.sample import Reason
@@ -15,7 +13,7 @@ from edge.tracking.face_track import CONFIRMED, unfit
 from edge.tracking.glance import Glance
 from edge.tracking.networks import MAX_WINDOWS, FaceNetworks, Reading, among
 from edge.tracking.seat import rank
-from edge.tracking.windows import Weights, Windows
+from edge.tracking.windows import Budget, Windows
 
 SMALLEST = 0.13  # of the frame's width: a window that still catches a face a tenth as wide
 SCALE_STEP = 1.85  # between sizes of window
@@ -24,13 +22,15 @@ RIVAL_LOGIT = 0.0  # of the finder: a face that is to win must be a plain one
 SIZE_ERROR = 1.15  # times by which the finder may misjudge a face's size
 SIZE_REACH = 1.35  # times its own size, up to which a window finds a face
 
-ROUND_WINDOWS = 22  # at most; or up to twice as many at a low frame rate, when a round has more to make up
-# Windows a second that get their turn though nothing is new in them, and how many are worth a round.
+ROUND_WINDOWS = 22  # at most
+SLOW_FRAME_S = 0.25  # between rounds, beyond which one has twice as many to make up
+# Windows a second that get their turn though nothing is new in them.
 IDLE_RATE = 22
 IDLE_RIVAL_RATE = 2.5
 IDLE_PROBE_RATE = 12
-MIN_IDLE_WINDOWS = 6
-NEWS_ROUND_S = 0.2  # between the turns of a window that is wholly new
+# A lost user seldom comes back much smaller, and most windows are small.
+SMALLER = 1.6  # times, beyond which the news in a window counts for less
+SMALLER_NEWS = 0.15
 PROBE_ROUND_S = 0.55  # between rounds for faces that are sideways, upside down or too small
 SURE = 6.0  # the confidence that such a face needs
 UNFIT_S = 1.3  # for which it is reported after it was last seen
@@ -51,21 +51,6 @@ def beside(face: FaceBox) -> list[FaceBox]:
     return [FaceBox(centre + across * side, 1.1 * across) for side in (-0.9, 0.9, -0.6 - 0.7j, 0.6 - 0.7j, 0.9j)]
 
 
-class Budget:
-    """How many windows a round may have: those with news in them, and a few more for each second since the last."""
-
-    def __init__(self, idle_rate: float) -> None:
-        self._idle_rate, self._spent = idle_rate, -math.inf
-
-    def spend(self, time: float, news: Weights, most: int) -> int:
-        elapsed, new = time - self._spent, float(news.sum())
-        count = new * min(elapsed / NEWS_ROUND_S, 1) + elapsed * self._idle_rate
-        if count < (1 if new else MIN_IDLE_WINDOWS):
-            return 0
-        self._spent = time
-        return math.ceil(min(count, most))
-
-
 class FaceSearch:
     """Before a round, the glance must be taken of its frame."""
 
@@ -76,9 +61,8 @@ class FaceSearch:
             sizes.append(sizes[-1] * SCALE_STEP)
         self._windows, self._sizes = Windows(grid, sizes), sizes
         self._probes: Windows | None = None
-        self._budget, self._rival_budget, self._probe_budget = map(
-            Budget, (IDLE_RATE, IDLE_RIVAL_RATE, IDLE_PROBE_RATE)
-        )
+        self._budget, self._rival_budget = Budget(IDLE_RATE), Budget(IDLE_RIVAL_RATE)
+        self._probe_budget = Budget(IDLE_PROBE_RATE)
         self._looked = self._probed = self._fit_seen = -math.inf
         self._seen: list[FaceBox] = []  # in the last round; a face that stays still is no news
         self._unfit: Unfit | None = None
@@ -87,13 +71,14 @@ class FaceSearch:
         return has_passed(time, self._looked + period)
 
     def anywhere(
-        self, frame: Frame, time: float, period: float, likely: Sequence[FaceBox], known: Sequence[FaceBox]
+        self, frame: Frame, time: float, likely: Sequence[FaceBox], known: Sequence[FaceBox], size: float
     ) -> list[Reading]:
-        """One round with the `likely` places in it, for faces not yet `known`."""
-        overdue = 1 if self._looked == -math.inf else min((time - self._looked) / period, 2)
+        """One round with the `likely` places in it, for faces not yet `known`. `size` is the lost user's, or 0."""
+        overdue = 2 if SLOW_FRAME_S < time - self._looked < math.inf else 1
         glance, windows, self._looked = self._glance, self._windows, time
         chosen, news = [*likely, *(box for box in self._seen if not among(box, likely))], windows.news(glance.news)
-        if count := self._budget.spend(time, news, min(round(ROUND_WINDOWS * overdue), MAX_WINDOWS - len(chosen))):
+        news[windows.sizes < size / SMALLER] *= SMALLER_NEWS
+        if count := self._budget.spend(time, news, min(ROUND_WINDOWS * overdue, MAX_WINDOWS - len(chosen))):
             chosen += windows.next(windows.ranks * windows.skin(glance.skin()), news, count)
         faces = self._confirm(frame, time, self._leads(frame, chosen), known)
         self._seen = [*known, *(face.box for face in faces)]
@@ -103,18 +88,22 @@ class FaceSearch:
         self, frame: Frame, time: float, face: FaceBox, min_rank: float, likely: Sequence[FaceBox]
     ) -> list[Reading]:
         """One round for others than this face, in `likely` places or where they could reach `min_rank`."""
-        self._looked, windows, leads = time, self._windows, []
-        weights = windows.ranks**2 * (windows.ranks >= min_rank / SIZE_REACH)
-        news = windows.news(self._glance.news) * (weights > 0)
-        if count := self._rival_budget.spend(time, news, ROUND_WINDOWS):
-            leads = [
-                box
-                for logit, box in self._networks.find(frame, windows.next(weights, news, count))
-                if logit > RIVAL_LOGIT
-                and rank(*box, frame.width, frame.height) * SIZE_ERROR >= min_rank
-                and not _is_rough(box, face)
-            ]
-        return self._confirm(frame, time, leads + self._leads(frame, likely), [face])
+        self._looked, self._seen = time, []
+        leads = [
+            box
+            for logit, box in self._networks.find(frame, self._rival_windows(time, min_rank))
+            if logit > RIVAL_LOGIT and rank(*box, *frame.size) * SIZE_ERROR >= min_rank and not _is_rough(box, face)
+        ]
+        return self._confirm(frame, time, leads + self._leads(frame, likely), [face]) if leads or likely else []
+
+    def _rival_windows(self, time: float, min_rank: float) -> list[FaceBox]:
+        glance, windows, budget = self._glance, self._windows, self._rival_budget
+        if min_rank == math.inf or (glance.quiet and not budget.is_idle_due(time)):
+            return []
+        eligible = windows.ranks >= min_rank / SIZE_REACH
+        news = windows.news(glance.news) * eligible
+        count = budget.spend(time, news, ROUND_WINDOWS)
+        return windows.next(windows.ranks**2 * eligible, news, count) if count else []
 
     def probe(self, frame: Frame, time: float) -> None:
         """If it is time to, look for a face that cannot be locked. An earlier glance will do."""
@@ -129,7 +118,7 @@ class FaceSearch:
         news = probes.news(glance.news)
         if count := self._probe_budget.spend(time, news, ROUND_WINDOWS):
             # Rank counts for less here, so that the small windows get their turns.
-            chosen += probes.next(np.sqrt(probes.ranks) * probes.skin(glance.skin()), news, count)
+            chosen += probes.next(probes.ranks**0.5 * probes.skin(glance.skin()), news, count)
         self._confirm(frame, time, self._leads(frame, chosen), [])
 
     def unfit_face(self, time: float) -> tuple[Reason, int] | None:
@@ -157,7 +146,7 @@ class FaceSearch:
             if not among(reading.box, self._seen):
                 reading = self._networks.right_way_up(frame, reading)
             found.append(reading.box)
-            if not (reason := unfit(reading.box, frame)):
+            if not (reason := unfit(*reading.box, frame)):
                 faces.append(reading)
                 self._fit_seen = time
             elif reason != "no face" and reading.confidence >= SURE:

@@ -16,7 +16,7 @@ from edge.kernels.probability import ProbabilityMap
 from edge.kernels.rules import apply_rules
 from edge.kernels.sizes import OUTPUT_UNIT, PATCH, PRESENCE
 from edge.kernels.window import Box, Shape, Window
-from edge.skin.context import BLOCK, Context
+from edge.skin.context import BLOCK, BoundNetwork, Context
 from edge.tracking.face_blob import clear_head
 
 SWEEP_CELLS = 128  # along the frame's longer side; a hand a twelfth as wide as the frame still shows
@@ -37,6 +37,7 @@ class Lens(NamedTuple):
 
     window: Window
     probabilities: ProbabilityMap
+    network: BoundNetwork
     blobs: Blobs
     picture: Frame  # the window's colours
 
@@ -62,10 +63,9 @@ class SkinFinder:
     """Its windows are used again, so each answer is good until the next question."""
 
     def __init__(self, folder: str | Path = "") -> None:
-        self._context = Context(folder)
-        self._lens, self._patches = cache(partial(_new_lens, self._context.table.levels)), cache(_new_patches)
+        self._lens, self._patches = cache(partial(_new_lens, Context(folder))), cache(_new_patches)
         # A first run takes milliseconds, which no frame should have to wait for.
-        self._context.outputs(self._lens(SWEEP_CELLS, SWEEP_CELLS * 3 // 4).probabilities)
+        self._lens(SWEEP_CELLS, SWEEP_CELLS * 3 // 4).network.run()
 
     def sweep(self, frame: Frame, user: FaceBox | None, known: Iterable[Window]) -> Iterator[Candidate]:
         """Places that may be skin, are not the user's head and touch no known blob, the likeliest first."""
@@ -74,7 +74,7 @@ class SkinFinder:
         coarse.move(frame, 0, 0, step * PATCH)
         lens.window.move(frame, 0, 0, step)
         lens.window.read(frame)
-        logits = (self._context.outputs(lens.probabilities)[..., PRESENCE] - np.float32(128)) / OUTPUT_UNIT
+        logits = (lens.network.run()[..., PRESENCE] - np.float32(128)) / OUTPUT_UNIT
         coarse.mask[:] = logits >= MIN_CANDIDATE_LOGIT
         coarse.clear_off_frame()
         if user:
@@ -108,15 +108,15 @@ class SkinFinder:
         top = max(min(top + (height - rows * step) // 2, frame.height - rows * step), 0)
         lens.window.move(frame, left, top, step)
         lens.window.read(frame)
-        return CloseLook(lens, self._context)
+        return CloseLook(lens)
 
 
 class CloseLook:
     """The network's answer for one window. The window's mask starts as all its skin; clear what is spoken for."""
 
-    def __init__(self, lens: Lens, context: Context) -> None:
+    def __init__(self, lens: Lens) -> None:
         self.window, self._lens = lens.window, lens
-        outputs = context.outputs(lens.probabilities)
+        outputs = lens.network.run()
         self._presence = outputs[..., PRESENCE]
         rules = make_rules(self.window, outputs)
         rules[..., 3] -= round(OUTLINE_LOGIT * 65536)
@@ -144,9 +144,10 @@ class CloseLook:
         return Sighting(self._lens, shape, (sum(surest) / len(surest) - 128) / OUTPUT_UNIT)
 
 
-def _new_lens(table: bytes, columns: int, rows: int) -> Lens:
+def _new_lens(context: Context, columns: int, rows: int) -> Lens:
     window = Window(columns, rows)
-    return Lens(window, ProbabilityMap(window, table), Blobs(window), Frame.from_rgb(window.rgb.transpose(1, 2, 0)))
+    probabilities, picture = ProbabilityMap(window, context.table.levels), Frame.from_rgb(window.rgb.transpose(1, 2, 0))
+    return Lens(window, probabilities, context.bind(probabilities), Blobs(window), picture)
 
 
 def _new_patches(columns: int, rows: int) -> tuple[Window, Blobs]:

@@ -8,11 +8,10 @@ import numpy as np
 
 from edge.kernels.window import Window
 from edge.tracking.clock import TICK_S, has_passed
-from edge.tracking.glance import Glance
+from edge.tracking.glance import MIN_CELLS, Glance
 
 MAX_SAVED = 2.0  # sweeps that a quiet spell saves up, so that a hand that comes into a still scene is found at once
 STILL_S = 5.0  # between sweeps even if nothing seems to have changed
-MIN_CELLS = 12  # of a glance; the smallest hand covers about twenty-five
 MIN_PROPOSED_SHARE = 0.3  # of Zhang's floor, which a cell must reach; much dim skin lies below the floor itself
 
 
@@ -61,9 +60,9 @@ class SweepTimer:
         glance = self._glance
         if has_passed(time, self._swept + (pace.panning if glance.panning else STILL_S)):
             return True
-        grid, new = glance.grid, glance.new_since(since)
-        if np.count_nonzero(new) < MIN_CELLS:
+        if glance.quiet or np.count_nonzero(new := glance.new_since(since)) < MIN_CELLS:
             return False
+        grid = glance.grid
         np.bitwise_and(new, glance.levels >= self._min_level, out=grid.mask)
         for stencil in known():
             grid.stamp(stencil, 0)

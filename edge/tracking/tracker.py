@@ -79,7 +79,7 @@ class Tracker:
         timestamp = seconds(timestamp)
         with self._busy:
             blobs = self._blobs
-            if blobs is None or self._size != (frame.width, frame.height):
+            if blobs is None or self._size != frame.size:
                 blobs = self._resize(frame)
             step, time, lock = self._clock.advance(timestamp), self._clock.time, self._lock
             if step == math.inf:
@@ -108,7 +108,7 @@ class Tracker:
 
     def _resize(self, frame: Frame) -> BlobTracker:
         require_video_size(frame.width, frame.height)
-        self._size, glance = (frame.width, frame.height), Glance(frame, self._zhang)
+        self._size, glance = frame.size, Glance(frame, self._zhang)
         self._canvas = Window.over(frame, -(-max(self._size) // MASK_CELLS))
         if self._networks:
             self._lock = FaceLock(glance, self._networks, self._prior, self._new_track)

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from edge.frame import Pixels
 from edge.kernels.crops import FaceBox
 from edge.kernels.grid import Grid
+from edge.kernels.looks import Looks, similarity
 from edge.tracking.absence import has_left
 from edge.tracking.colours import Snapshot, colours_of, light_of
 from edge.tracking.face_track import NEAR, FaceTrack
-from edge.tracking.networks import Looks, apart
+from edge.tracking.networks import apart
 from edge.tracking.seat import Seat, rank
 
 MAX_OFFSET = 0.12  # face widths from the face's centre to its skin's centroid, which a mask moves up
@@ -20,6 +21,7 @@ COLOURS_WEIGHT = 0.1  # off that if it has the user's size, skin, hair and cloth
 IN_PLACE_BONUS = 0.06  # off that, if it is just where the user's vanished, with nobody seen near
 UNLIKE = 0.6  # the similarity below which no colours can make a face worth a trial
 SNAPSHOTS = 6  # of the last few seconds. In any one of them a hand may be up, or a shadow passing.
+SNAPSHOT_S = 0.42  # between them, at the least
 MAX_SPEED = 8.0  # face widths a second. A face further away than the user could have gone is someone else's.
 BYSTANDER_S = 0.7  # for which a bystander is expected near where last seen
 MAX_BYSTANDERS = 3
@@ -47,12 +49,15 @@ class User:
         #: Whether the face has been at the calibrated seat.
         self.seated = False
         self._snapshots = deque([Snapshot(grid, face.box)], SNAPSHOTS)
+        self._next_snapshot = face.seen + SNAPSHOT_S
         self._bystanders: list[Bystander] = []
         self._first_turn, self._best_rank, self._margin = face.turn, 0.0, BETTER_THAN_PICTURE
 
     def remember_picture(self, time: float) -> None:
-        if not self.face.is_wary(time) and abs(self.face.velocity) < abs(self.face.box.across):
-            self._snapshots.append(Snapshot(self._grid, self.face.box))
+        face = self.face
+        if time >= self._next_snapshot and not face.is_wary(time) and abs(face.velocity) < abs(face.box.across):
+            self._snapshots.append(Snapshot(self._grid, face.box))
+            self._next_snapshot = time + SNAPSHOT_S
 
     @property
     def picture(self) -> Pixels:
@@ -62,14 +67,14 @@ class User:
     def recognition(self, box: FaceBox, looks: Looks, time: float) -> float:
         """By how much a face found at `time`, in the grid's frame, is more like the user's than it need be."""
         face, grid = self.face, self._grid
-        distance, similarity = apart(box, face.box), face.appearance.similarity(looks)
-        colours = self._colours(box) if similarity > UNLIKE else 0.0
-        jolted = colours > 0 and similarity > RECOGNISED  # a knock to the camera can move the user any distance
+        distance, alike = apart(box, face.box), face.appearance.similarity(looks)
+        colours = self._colours(box) if alike > UNLIKE else 0.0
+        jolted = colours > 0 and alike > RECOGNISED  # a knock to the camera can move the user any distance
         if self._is_bystander(box, looks, time) or (distance > NEAR + MAX_SPEED * (time - face.seen) and not jolted):
             self.see_bystander(box, looks, time)
             return -1.0
         in_place = distance < NEAR / 2 and not (face.is_wary(time) or has_left(face, grid))
-        return similarity - RECOGNISED + COLOURS_WEIGHT * colours + (IN_PLACE_BONUS if in_place else 0)
+        return alike - RECOGNISED + COLOURS_WEIGHT * colours + (IN_PLACE_BONUS if in_place else 0)
 
     def _colours(self, box: FaceBox) -> float:
         now, light = colours_of(self._grid.rgb, self._grid.step, box), light_of(self._grid.rgb)
@@ -90,7 +95,8 @@ class User:
 
     def _is_bystander(self, box: FaceBox, looks: Looks, time: float) -> bool:
         return any(
-            apart(known.box, box) < NEAR and known.looks.dot(looks) > RECOGNISED for known in self._present(time)
+            apart(known.box, box) < NEAR and similarity(known.looks, looks) > RECOGNISED
+            for known in self._present(time)
         )
 
     def judge(self, seat: Seat | None) -> None:

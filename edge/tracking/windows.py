@@ -21,8 +21,29 @@ BARE_WEIGHT = 0.15  # a window with no skin colour still gets its turn: the ligh
 MIN_NEWS = 0.1 * NEW  # the mean level below which it is only noise
 FULL_NEWS = 0.3 * NEW  # and from which the window is wholly new: in a busy room much of a face is like what it hides
 NEWS_WEIGHT = 15  # times the weight of a window with nothing new
+NEWS_ROUND_S = 0.2  # between the turns of a window that is wholly new
+MIN_NEW_WINDOWS = 0.5  # that are worth a round
+MIN_IDLE_WINDOWS = 6  # likewise, when nothing is new in them
 GOLDEN = complex(0.7548777, 0.5698403)  # successive multiples cover the unit square evenly
 LEANS = (0.0, 0.45, 0.0, -0.45)  # radians by which a window is rolled on successive turns, to reach a tilted head
+
+
+class Budget:
+    """How many windows a round may have: those with news in them, and `idle_rate` more for each second."""
+
+    def __init__(self, idle_rate: float) -> None:
+        self._idle_rate, self._spent = idle_rate, -math.inf
+
+    def is_idle_due(self, time: float) -> bool:
+        return (time - self._spent) * self._idle_rate >= MIN_IDLE_WINDOWS
+
+    def spend(self, time: float, news: Weights, most: int) -> int:
+        elapsed = time - self._spent
+        new = float(news.sum()) * min(elapsed / NEWS_ROUND_S, 1)
+        if new < MIN_NEW_WINDOWS and not self.is_idle_due(time):
+            return 0
+        self._spent = time
+        return math.ceil(min(new + elapsed * self._idle_rate, most))
 
 
 class Windows:
@@ -36,6 +57,7 @@ class Windows:
             self._centres += [complex(x, y) for y in ys for x in xs]
             self._acrosses += [across] * (len(xs) * len(ys))
         centres, sizes = np.array(self._centres), np.abs(self._acrosses)
+        self.sizes: Weights = sizes
         self.ranks: Weights = rank(centres, sizes, grid.width, grid.height)
         self._credit, self._turns = np.zeros(len(sizes)), [0] * len(sizes)
         x, y, reach = centres.real / grid.step, centres.imag / grid.step, sizes * (MIDDLE / grid.step)

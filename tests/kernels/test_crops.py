@@ -6,16 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edge import Frame, SkintrackError
-from edge.kernels.crops import Crops, FaceBox, Template
+from edge.kernels.crops import Crops, FaceBox
 from tests.support.arrays import noise, rngs
 
 SPAN = 1.7
-
-
-def template_of(box):
-    template = Template()
-    template.cut(waves(box), [box])
-    return template
 
 
 def expected_crop(luma, pose, side):
@@ -28,14 +22,6 @@ def expected_crop(luma, pose, side):
     logs = np.log(luma[rows, columns].reshape(side, 3, side, 3).mean(axis=(1, 3)) + 8)
     middle = logs[side // 4 : -(side // 4), side // 4 : -(side // 4)]
     return np.clip(128 + 32 * (logs - middle.mean()) / (middle.std() + 1 / 32), 0, 255)
-
-
-def waves(pose):
-    """A smooth pattern that moves with the pose."""
-    y, x = np.indices((240, 320))
-    z = (x + 1j * y - pose.centre) / pose.across
-    luma = 120 + 40 * np.sin(9 * z.real + 1) * np.cos(7 * z.imag) + 30 * np.sin(5 * z.real - 11 * z.imag)
-    return Frame.from_rgb(np.repeat(np.uint8(luma)[..., None], 3, axis=2))
 
 
 @given(rngs, st.sampled_from([8, 24, 40, 48]), st.booleans())
@@ -59,39 +45,19 @@ def test_no_pose_reads_outside_the_frame(value):
     assert (crops.pixels == 128).all()
 
 
-@given(rngs)
-def test_alignment_recovers_shift_scale_and_tilt(rng):
-    start = FaceBox(160 + 120j, 100 + 0j)
-    moved = FaceBox(
-        start.centre + complex(*rng.uniform(-10, 10, 2)), cmath.rect(rng.uniform(94, 106), rng.uniform(-0.1, 0.1))
-    )
-    centre, across, correlation, residual = template_of(start).find(waves(moved), *start)
-    assert abs(centre - moved.centre) < 1
-    assert abs(across - moved.across) < 2
-    assert correlation > 0.95
-    assert residual < 2
-
-
-def test_side_light_and_a_hand_barely_move_the_match_or_count_as_a_change():
-    pose = FaceBox(160 + 120j, 100 + 0j)
-    template = template_of(pose)
-    luma = np.uint8(waves(pose).planes[0] * np.linspace(0.5, 1.2, 320))
-    luma[:, 185:] = 150
-    centre, _, _, residual = template.find(Frame((luma, luma, luma), "rgb"), 162 + 119j, 100)
-    assert abs(centre - pose.centre) < 1
-    assert residual < 4
-
-
-def test_another_picture_is_unlike_and_a_misfit():
-    pose = FaceBox(160 + 120j, 100 + 0j)
-    template = template_of(pose)
-    _, _, correlation, residual = template.find(Frame.from_rgb(noise(np.random.default_rng(0), 240, 320, 3)), *pose)
-    assert abs(correlation) < 0.4
-    assert residual > 7
+@pytest.mark.parametrize("tilt", [0, 0.45, 1.57])
+def test_a_rough_crop_is_close_to_the_exact_one_and_reads_fewer_rows(tilt):
+    y, x = np.indices((480, 640))
+    luma = np.uint8(128 + 90 * np.sin(x / 31) * np.cos(y / 37))
+    spoilt = np.where(y % 4, 255, luma).astype(np.uint8)
+    exact, rough = Crops(1, 24, SPAN), Crops(1, 24, SPAN, rough=True)
+    for crops, plane in (exact, luma), (rough, spoilt):
+        crops.cut(Frame((plane,) * 3, "rgb"), [FaceBox(320 + 240j, cmath.rect(200, tilt))])
+    assert np.percentile(np.abs(np.subtract(rough.pixels, exact.pixels, dtype=int)), 95) <= 3
 
 
 def test_wrong_arguments_are_refused():
     with pytest.raises(SkintrackError):
         Crops(1, 49, SPAN)
     with pytest.raises(SkintrackError):
-        Crops(1, 24, SPAN).cut(waves(FaceBox(0j, 1 + 0j)), [FaceBox(0j, 1 + 0j)] * 2)
+        Crops(1, 24, SPAN).cut(Frame.from_rgb(np.zeros((9, 9, 3), np.uint8)), [FaceBox(0j, 1 + 0j)] * 2)

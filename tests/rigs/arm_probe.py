@@ -15,14 +15,16 @@ from edge.kernels.adaptation import predict
 from edge.kernels.blobs import Blobs
 from edge.kernels.chroma import Classifier, Gaussian, colour_of, rg_histogram
 from edge.kernels.clusters import compete, partition, peaks
-from edge.kernels.context import make_rules, network_input
-from edge.kernels.crops import Crops, FaceBox, Template
+from edge.kernels.context import NetworkInput, make_rules
+from edge.kernels.crops import Crops, FaceBox
 from edge.kernels.glance import Boxes, ChangeDetector, survey
 from edge.kernels.grid import Grid
+from edge.kernels.looks import blend, looks_of, similarity
 from edge.kernels.oval import Oval
 from edge.kernels.probability import ProbabilityMap
 from edge.kernels.rules import apply_rules, shrink
 from edge.kernels.stencil import Stencil
+from edge.kernels.template import TemplateTracker
 from edge.kernels.window import Window
 from edge.recording.replay import replay
 from edge.settings.tracking import TrackingSettings
@@ -44,7 +46,7 @@ VECTORISED = {
     "context.network_input": r"fdiv\s+v\d+\.4s",
     "stencil.follow": r"uabd\s+v\d+\.(?:8|16)b",
     "glance.notice": r"umin\s+v\d+\.16b",
-    "alignment.align": r"smlal2?\s+v\d+\.4s",
+    "template.align": r"smlal2?\s+v\d+\.4s",
 }
 
 
@@ -78,7 +80,7 @@ def window_results(frame, step, data):
     window = Window(32, 24)
     window.move(frame, -9, 5, step)
     window.read(frame)
-    yield "context", network_input(ProbabilityMap(window, data[: 64**3].tobytes()))
+    yield "context", NetworkInput(ProbabilityMap(window, data[: 64**3].tobytes())).fill()
     yield "context", make_rules(window, data[:384].reshape(6, 8, 8))
     detector = ChangeDetector(window, news := Window(32, 24))
     for left in -3, -9:
@@ -118,8 +120,14 @@ def kernel_results():
             crops = Crops(1, 40, 1.4)
             crops.cut(frame, [pose])
             yield "crops", crops.pixels
-            (template := Template()).cut(frame, [pose])
-            yield "align", template.find(frame, pose.centre + 0.7, pose.across)
+            template = TemplateTracker(frame, pose, 0.1 + 0.2j, 0.05)
+            for offset in 0.7, -2j:
+                template.align(frame, 0.03)
+                template.fuse(FaceBox(pose.centre + offset, pose.across), 0.13 + 0.2j, 0.04)
+                template.keyframe(frame)
+                yield "template", template.estimates()
+            a, b = (looks_of(part - np.float32(128)) for part in data[step : step + 128].reshape(2, 64))
+            yield "looks", (mean := blend(a, b, 0.3), similarity(a + b, mean))
             yield "rules", shrink(grid, 23, 17).rgb
             yield "rules", apply_rules(frames[1], (data[: 48 * step].reshape(3, -1, 4).astype(np.int32) - 128) * 8192)
             yield from window_results(frame, step, data)

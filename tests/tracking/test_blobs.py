@@ -13,7 +13,7 @@ from edge.kernels.crops import FaceBox
 from edge.kernels.sizes import BRIGHTNESS, PATCH_OUTPUTS, PRESENCE, SCORE
 from edge.kernels.window import Window
 from edge.settings.tracking import TrackingSettings
-from edge.skin.context import Context
+from edge.skin.context import BoundNetwork
 from edge.skin.prior import load_prior
 from edge.skin.zhang import Zhang
 from edge.tracking.blobs import BlobTracker
@@ -30,9 +30,9 @@ RATES = pytest.mark.parametrize("rate", [15, 30, 60])
 def questions(monkeypatch):
     asked = []
 
-    def outputs(_, probabilities):
-        grid = probabilities.grid
-        probabilities.look_up()
+    def outputs(network):
+        grid = network.probabilities.grid
+        network.probabilities.look_up()
         asked.append((grid.columns, grid.rows))
         share = (grid.rgb[0] > 170).reshape(grid.rows // 4, 4, -1, 4).mean(axis=(1, 3))
         answer = np.full((*share.shape, PATCH_OUTPUTS), 128, np.uint8)
@@ -40,7 +40,7 @@ def questions(monkeypatch):
         answer[..., BRIGHTNESS][(share > 0) & (share < 1)] = 200
         return answer
 
-    monkeypatch.setattr(Context, "outputs", outputs)
+    monkeypatch.setattr(BoundNetwork, "run", outputs)
     return asked
 
 
@@ -98,14 +98,14 @@ def test_a_hand_that_vanishes_is_gone_in_that_very_frame(wall):
 
 @pytest.mark.parametrize(("room_moves", "listed"), [(0, True), (3, False)])
 def test_a_doubtful_blob_is_listed_only_if_it_moves_against_the_room(monkeypatch, room_moves, listed):
-    sure = Context.outputs
+    sure = BoundNetwork.run
 
-    def doubtful(context, probabilities):
-        answer = sure(context, probabilities)
+    def doubtful(network):
+        answer = sure(network)
         answer[..., PRESENCE] = answer[..., PRESENCE].clip(0, 128 + 2 * 8)
         return answer
 
-    monkeypatch.setattr(Context, "outputs", doubtful)
+    monkeypatch.setattr(BoundNetwork, "run", doubtful)
     play, room = Play(), np.random.default_rng(0).integers(20, 160, (24, 32, 3)).repeat(8, 0).repeat(8, 1)
     for index in range(30):
         play.wall = np.roll(room, room_moves * index, axis=1)

@@ -16,7 +16,6 @@ from edge.kernels.source.language import (
     U8,
     at,
     dot,
-    export,
     f64,
     high_product,
     i16,
@@ -146,8 +145,8 @@ def median_residual(sizes: I16) -> float:
 
 
 @inline
-def correlation(wanted: I16, seen: I16) -> int:
-    """The correlation of two crops over the face, in Q16."""
+def correlation(wanted: I16, seen: I16) -> float:
+    """The correlation of two crops over the face."""
     a, b, weights = scratch(i16, COUNT), scratch(i16, COUNT), scratch(i16, COUNT)
     for i in range(COUNT):
         weights[i] = shift_right(TAPER[i], 4)
@@ -155,7 +154,7 @@ def correlation(wanted: I16, seen: I16) -> int:
         b[i] = times(seen[i], weights[i])
     total, sum_a, sum_b = f64(dot(weights, weights, COUNT)), f64(dot(a, weights, COUNT)), f64(dot(b, weights, COUNT))
     spreads = (total * dot(a, a, COUNT) - sum_a * sum_a) * (total * dot(b, b, COUNT) - sum_b * sum_b)
-    return int(65536 * (total * dot(a, b, COUNT) - sum_a * sum_b) / math.sqrt(spreads + 1))
+    return (total * dot(a, b, COUNT) - sum_a * sum_b) / math.sqrt(spreads + 1)
 
 
 @inline
@@ -172,9 +171,9 @@ def is_settled(step: F64) -> bool:
     return bool(max(abs(step[X]), abs(step[Y]), abs(step[SCALE]) / 2, abs(step[TILT]) / 2) < SETTLED)
 
 
-@export
-def align(frame: I64, template: U8, window: F64) -> int:
-    """Move `window` onto what `template` shows. Returns the `correlation`; `median_residual` goes after `window`."""
+@inline
+def best_match(frame: I64, template: U8, window: F64) -> tuple[float, float]:
+    """Move `window` onto what `template` shows. Returns the `correlation` and the `median_residual` there."""
     crop, wanted, seen = scratch(u8, CELLS), scratch(i16, COUNT), scratch(i16, COUNT)
     terms, sizes, step = scratch(i16, TERMS_SIZE), scratch(i16, COUNT), scratch(f64, PARAMETERS)
     inner(template, 0, 0, wanted)
@@ -197,5 +196,4 @@ def align(frame: I64, template: U8, window: F64) -> int:
         window[2], window[3] = across * scale - down * tilt, down * scale + across * tilt
         if is_settled(step):
             break
-    window[4] = median_residual(sizes)
-    return correlation(wanted, seen)
+    return correlation(wanted, seen), median_residual(sizes)

@@ -6,6 +6,7 @@ A kernel cannot allocate, raise, copy slices, call the maths library (`sqrt` is 
 """
 
 import inspect
+import math
 from collections.abc import Callable
 from types import ModuleType
 from typing import Annotated, Any, Protocol, TypeVar, cast, get_args
@@ -15,6 +16,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from edge.kernels.records import dtype_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -46,13 +49,18 @@ f32: Callable[[float], float] = types.float32
 f64: Callable[[float], float] = types.float64
 
 
+def record(fields: type) -> Any:
+    """The type of a pointer to one of `edge.kernels.records`, whose fields are then attributes."""
+    return numba.from_dtype(dtype_of(fields))
+
+
 def inline(function: Function) -> Function:
     """A helper of kernels. LLVM inlines it, so constant arguments specialise it."""
     return cast(Function, numba.njit(error_model="numpy", forceinline=True, no_cpython_wrapper=True)(function))
 
 
 def export(function: Function) -> Function:
-    """A kernel that Python calls. Its parameters are pointers and `int`s, and it returns an `int`."""
+    """A kernel that Python calls. It takes pointers, records, `int`s and `float`s, and returns an `int`."""
     helper = inline(function)
     vars(helper)["exported"] = function
     return helper
@@ -65,7 +73,7 @@ def compile_exports(module: ModuleType) -> dict[str, Any]:
         function = getattr(value, "exported", None)
         if function is not None and function.__module__ == module.__name__:
             hints = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
-            signature = types.int64(*(i64 if hint is int else get_args(hint)[1] for hint in hints))
+            signature = types.int64(*({int: i64, float: f64}.get(hint) or get_args(hint)[1] for hint in hints))
             compiled[name] = numba.cfunc(signature, error_model="numpy")(function)
     return compiled
 
@@ -136,6 +144,18 @@ trailing_zeros: Callable[[int], int] = intrinsic(_trailing_zeros)
 at: Callable[[Pointer, int], Pointer] = intrinsic(_at)
 pointer: Callable[[Any, int], Pointer] = intrinsic(_pointer)
 scratch: Callable[[Any, int], Pointer] = intrinsic(prefer_literal=True)(_scratch)
+
+
+@inline
+def length(z: complex) -> float:
+    """`abs`, which would call the maths library."""
+    return math.sqrt(z.real * z.real + z.imag * z.imag)
+
+
+@inline
+def ratio(a: complex, b: complex) -> complex:
+    """`a / b`, which could raise."""
+    return a * b.conjugate() * (1 / (b.real * b.real + b.imag * b.imag))
 
 
 @inline

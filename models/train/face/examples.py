@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from edge.kernels.sizes import LOOKS_SIZE
 from edge.tracking import networks
 from models.train.face.corpus import Photo, Picture, Random
 from models.train.face.scenes import Mix, stage_empties, stage_faces
@@ -84,7 +85,7 @@ class Course:
         odds = np.array([POPULARITY[photo.kind] for photo in photos]) * np.where(self._box_trust < 1, 1.8, 1)
         self._cumulative = np.cumsum(odds) / odds.sum()
         self._twins = [self._other_photos(index) for index in range(len(photos))]
-        self._looks = _unit(rng.standard_normal((len(photos), networks.LOOKS_SIZE), np.float32))
+        self._looks = _unit(rng.standard_normal((len(photos), LOOKS_SIZE), np.float32))
         self._hard = np.zeros((len(stock.tiles) * HARD_SLOTS, 2), complex)
         self._dealt = np.empty(0, int), self._hard[:0]
 
