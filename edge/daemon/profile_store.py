@@ -49,6 +49,7 @@ class ProfileStore:
             self.profiles = load_profiles(path)
         except InputError as error:
             self.profiles, self._fault = Profiles(), str(error)
+        self._unread = self._fault is not None  # whether the file holds something that must be kept
 
     def load(self, view: str) -> ActiveProfile:
         """For the loop: the profile in use, as it holds for this view."""
@@ -116,9 +117,10 @@ class ProfileStore:
         self._writer.shutdown()
 
     def _save(self, profiles: Profiles) -> None:
-        fault, self._fault = self._fault, None
-        if fault and self._path.is_file():  # a later release or a repair may yet open it
+        self._fault = None
+        if self._unread and self._path.is_file():  # a later release or a repair may yet open it
             asides = (self._path.with_name(f"{self._path.name}.unread-{number}") for number in itertools.count(1))
             self._path.rename(next(aside for aside in asides if not aside.exists()))
+        self._unread = False
         save_profiles(profiles, self._path)
         self.profiles = profiles
