@@ -13,8 +13,7 @@ from edge.daemon.profile_store import profiles_file
 from edge.settings.base import settings_of
 from edge.settings.loader import load_settings
 from edge.settings.paths import state_folder
-from edge.steering.calibration import Signal
-from edge.steering.calibrator import describe
+from edge.steering.calibration import Signal, describe
 from edge.steering.feel import Feel
 from edge.steering.profile import Add, Dated, Delete, Edit, Profiles, Rename, Restore, Set, Use
 from edge.steering.profile_file import load_profiles, save_profiles

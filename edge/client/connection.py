@@ -15,7 +15,7 @@ from edge.outputs.broker import CONNECT_TIMEOUT_S, Broker, drop
 from edge.sample import VERSION, Sample
 
 REPEAT_S = 0.25  # between messages of one kind that wait for an answer
-TURN_S = 0.02  # the longest wait for the socket, and so for a disarm to leave
+POLL_S = 0.02  # the longest wait for the socket, and so for a disarm to leave
 OBEY_S = 0.15  # for the daemon to read a disarm that the broker has; it looks at least every 0.1
 _PING = struct.Struct("<8sd")  # whose it is, and when it was sent
 _DECODER = msgspec.json.Decoder(Sample)
@@ -56,7 +56,7 @@ class Connection:
             while not closing.is_set():
                 self._probe(time.monotonic())
                 self._ask_to_disarm(time.monotonic())
-                if self._client.loop(TURN_S):
+                if self._client.loop(POLL_S):
                     raise ConnectionError(f"lost the broker at {self._broker.address}")
             self._client.disconnect()
         finally:

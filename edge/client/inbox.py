@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from edge.client.clock import Clock
 from edge.errors import SettingsError
-from edge.outputs.base import steer_of
+from edge.outputs.values import steer_of
 from edge.sample import NEUTRAL, Sample, Steer
 
 MAX_AGE_S = 0.15  # from capture until a sample is too late to drive by

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from edge.daemon.bookkeeping import Bookkeeping
-from edge.daemon.signals import signal_for
+from edge.daemon.led import led_for
 from edge.outputs.hub import Outputs
 from edge.pipeline import Pipeline, Setup
 from edge.sample import Sample
@@ -68,7 +68,7 @@ class Loop:
         report = steering.report()
         # Only the published time is on the wall clock, which steps when a Pi finds a time server.
         sample.time = round(1e6 * (sample.time + time.time() - time.monotonic())) / 1e6
-        outputs.send(sample, fresh=self._pipeline.fresh, led=signal_for(sample, report, steering.profile.fault))
+        outputs.send(sample, fresh=self._pipeline.fresh, led=led_for(sample, report, steering.profile.fault))
         return report
 
     def _finish(self, capture: Capture, inputs: SteeringInputs, sample: Sample, report: Report) -> None:

@@ -43,7 +43,7 @@ class Levels:
         return switch if amount >= self._switch_at * (RELEASE_RATIO if self._on & switch else 1) else 0
 
 
-class Button:
+class LatchedButton:
     """The pin process watches the button, stall or no stall. The loop sees each press for as long as it lasted.
 
     Several presses in one stall are seen as one, so that someone who keeps pressing stop does not arm again.

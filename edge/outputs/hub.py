@@ -7,8 +7,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from edge.outputs.base import Output, OutputUpdate
+from edge.outputs.json_lines import JsonLines
 from edge.outputs.led import Led
-from edge.outputs.lines import JsonLines
 from edge.outputs.pins import Pins
 from edge.sample import Sample
 from edge.settings.outputs import GpioSettings, MqttSettings, PwmSettings, SerialSettings, check_pins

@@ -1,10 +1,10 @@
 """What the LED shows and the buzzer sounds. The user cannot see a screen, and drives and calibrates by these."""
 
-from typing import Literal, get_args
+from typing import Literal
 
 from edge.sample import Mode
+from edge.steering.report import STEPS, CalibrationStep
 
-Step = Literal["neutral", "left", "right", "up", "down"]
 Led = Literal[
     "searching",
     "uncalibrated",
@@ -16,11 +16,11 @@ Led = Literal[
     "confirm",
     "holding",
     "returning",
-    Step,
+    CalibrationStep,
 ]
 
 _TICK_S = 0.125  # longer than the loop's slowest step, so that none is skipped
-_COUNTS = {step: "#.." * count for count, step in enumerate(get_args(Step), start=1)}
+_COUNTS = {step: "#.." * count for count, step in enumerate(STEPS, start=1)}
 #: A character for each tick. These repeat.
 _BLINKS = {
     "searching": "#...............",

@@ -51,6 +51,7 @@ class Mqtt(Output):
         self._thread.start()
         self._tried.wait(FIRST_CONNECT_TIMEOUT_S)
         if self._refusal:
+            self.stop()
             raise self._refusal
 
     def send(self, update: OutputUpdate) -> None:
@@ -110,7 +111,7 @@ class Mqtt(Output):
                     client = self._broker.connect_as_daemon(listen_s)
                     served = True
                     self._serve(client)
-                except NameTakenError as error:  # for good, or this face would reach the other's controller
+                except NameTakenError as error:  # for good, or this face would steer when the other restarts
                     self._failure, self._refusal = str(error), error
                 except Exception as error:
                     self._failure, self._client = describe(error), None

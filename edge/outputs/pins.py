@@ -16,11 +16,12 @@ from msgspec.structs import replace
 
 from edge.errors import UnavailableError
 from edge.outputs import pin_process
-from edge.outputs.base import CLOSE_TIMEOUT_S, REOPEN_S, NeutralGate, Output, OutputUpdate, describe
+from edge.outputs.base import CLOSE_TIMEOUT_S, REOPEN_S, Output, OutputUpdate, describe
 from edge.outputs.chips import gpio_chip
-from edge.outputs.gpio import Button, Levels
+from edge.outputs.gpio import LatchedButton, Levels
 from edge.outputs.pin_process import ALIVE, SIGNED_OFF, STATUS_BYTES, UPDATE
 from edge.outputs.pwm import PwmChannels, Widths
+from edge.outputs.values import NeutralGate
 from edge.settings.outputs import GpioSettings, PwmSettings
 
 MAX_SILENCE_S = 0.12  # three of the process's polls; it leaves time to start another within 200 ms of a freeze
@@ -49,7 +50,7 @@ class Pins(Output):
             files.callback(os.close, self._status_file)
             os.ftruncate(self._status_file, STATUS_BYTES)
             self._status = memoryview(mmap.mmap(self._status_file, STATUS_BYTES)).cast("d")
-            self.button = Button(self._status)
+            self.button = LatchedButton(self._status)
             self._start()
             self._thread = threading.Thread(target=self._run, args=[files.pop_all()], name="Pins", daemon=True)
         self._thread.start()

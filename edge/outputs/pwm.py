@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from edge.errors import UnavailableError
-from edge.outputs.base import centroid_of, describe, limited, pose_of
+from edge.outputs.base import describe
 from edge.outputs.chips import pwm_channels
+from edge.outputs.values import centroid_of, limited, pose_of
 from edge.sample import Sample, Steer
 from edge.settings.outputs import PwmSettings
 

@@ -3,7 +3,7 @@
 import struct
 from binascii import crc_hqx
 
-from edge.outputs.base import centroid_of, limited, pose_of
+from edge.outputs.values import centroid_of, limited, pose_of
 from edge.sample import Sample, Steer
 
 FRAME_BYTES = 16

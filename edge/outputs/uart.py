@@ -9,9 +9,10 @@ from contextlib import suppress
 import serial
 
 from edge.errors import UnavailableError
-from edge.outputs.base import CLOSE_TIMEOUT_S, REOPEN_S, NeutralGate, Output, OutputUpdate, Wakeup, describe
+from edge.outputs.base import CLOSE_TIMEOUT_S, REOPEN_S, Output, OutputUpdate, Wakeup, describe
 from edge.outputs.pin_process import LEASE_S
 from edge.outputs.serial_frames import FRAME_BYTES, drive_frame, face_frame, stop_frame
+from edge.outputs.values import NeutralGate
 from edge.sample import Steer
 from edge.settings.outputs import SerialSettings
 

@@ -111,6 +111,15 @@ class Calibration(Struct, frozen=True, kw_only=True):
         return self.view == view or (by_file and view.startswith("clip "))
 
 
+def describe(calibration: Calibration) -> str:
+    """Its tremor and reaches, as a sentence."""
+    digits = 1 if calibration.signal == "turn" else 2
+    figures = ", ".join(
+        f"{name} {getattr(calibration, name):.{digits}f}" for name in ("tremor", "left", "right", "up", "down")
+    )
+    return f"In {SCALES[calibration.signal].unit}: {figures}."
+
+
 def length(point: complex) -> float:
     """Unlike `abs`, this rounds the same way in every C library, so a recording replays exactly."""
     return math.sqrt(point.real * point.real + point.imag * point.imag)

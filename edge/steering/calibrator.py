@@ -1,11 +1,11 @@
 """Measures a user: neutral and tremor, then the reach each way. Each step ends when the head holds still."""
 
-from statistics import median
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from edge.sample import Face
-from edge.steering.calibration import SCALES, Calibration, Signal, length
+from edge.steering.calibration import SCALES, Calibration, Signal, describe, length
 from edge.steering.filter import TremorFilter
 from edge.steering.report import STEPS, CalibrationStep, Outcome, Progress
 
@@ -92,7 +92,7 @@ class Calibrator:
                 return Outcome(False, "This calibration needs the head's turn, which a blob lacks. Calibrate again.")
             self._signal = "lean"
         neutral = {
-            name: round(median(getattr(each, name) or 0.0 for each in self._held), 4)
+            name: round(_median(getattr(each, name) or 0.0 for each in self._held), 4)
             for name in ("x", "y", "size", "yaw", "pitch")
         }
         self._draft = replace(self._kept or self._draft, signal=self._signal, view=self._view, **neutral)
@@ -124,7 +124,7 @@ class Calibrator:
         self._held_share = min(1.0, held / complete)
         if held >= enough and travel > self._reach - scale.still:
             recent = self._held[-60:]  # a bound on the work in each frame
-            self._reach = max(self._reach, median(self._travel(self._offset(each)) for each in recent))
+            self._reach = max(self._reach, _median(self._travel(self._offset(each)) for each in recent))
         if held >= complete and not self._returning:
             self._returning, self._began = True, now - READ_S
         return None
@@ -179,8 +179,7 @@ class Calibrator:
         return right * point.real + up * point.imag
 
 
-def describe(calibration: Calibration) -> str:
-    """Its tremor and reaches, as a sentence."""
-    digits = 1 if calibration.signal == "turn" else 2
-    figures = ", ".join(f"{name} {getattr(calibration, name):.{digits}f}" for name in ("tremor", *STEPS[1:]))
-    return f"In {SCALES[calibration.signal].unit}: {figures}."
+def _median(values: Iterable[float]) -> float:
+    """`statistics` would keep `decimal` and `fractions` in the daemon's memory."""
+    ordered = sorted(values)
+    return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2

@@ -36,7 +36,7 @@ PAGE_MIB = os.sysconf("SC_PAGESIZE") / 2**20
 
 
 class Metronome(Source):
-    """Hands out ready frames on a camera's fixed beat, and times each turn from when its frame was due."""
+    """Hands out ready frames on a camera's fixed beat, and times each step from when its frame was due."""
 
     view = "benchmark"
 

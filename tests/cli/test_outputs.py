@@ -7,9 +7,9 @@ from click.testing import CliRunner
 from msgspec.structs import replace
 
 from edge.cli import main
-from edge.outputs.base import steer_of
 from edge.outputs.gpio import Levels
 from edge.outputs.selftest import readings, steps
+from edge.outputs.values import steer_of
 from edge.settings.outputs import GpioSettings, PwmSettings, SerialSettings
 from tests.support.broker import wait_for
 from tests.support.pwm import pwm_folder

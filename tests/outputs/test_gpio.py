@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from edge.errors import UnavailableError
 from edge.outputs import chips
-from edge.outputs.base import steer_of
-from edge.outputs.gpio import Button, Levels
+from edge.outputs.gpio import LatchedButton, Levels
 from edge.outputs.pin_process import DOWN, HELD, PRESSES
+from edge.outputs.values import steer_of
 from edge.settings.outputs import GpioSettings
 from tests.support.wiring import PINS, update
 
@@ -51,7 +51,7 @@ def test_opposites_never_meet_and_nothing_closes_unless_armed_and_valid(events):
 def seen(presses, steps):
     """What the loop is told at each of these times, in hundredths of a second, of presses from one time to another."""
     status = [0] * 4
-    button, told = Button(status), []
+    button, told = LatchedButton(status), []
     for now in steps:
         if begun := [(start, end) for start, end in presses if start <= now]:
             start, end = begun[-1]

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from edge.errors import UnavailableError
-from edge.outputs.lines import MAX_QUEUED
+from edge.outputs.json_lines import MAX_QUEUED
 from edge.settings.outputs import GpioSettings, MqttSettings, PwmSettings, SerialSettings
 from tests.support.broker import wait_for
 from tests.support.pwm import pwm_folder

@@ -7,8 +7,8 @@ import pytest
 
 from edge.errors import SettingsError, UnavailableError
 from edge.outputs import chips
-from edge.outputs.base import steer_of
 from edge.outputs.pwm import PwmChannels, Widths
+from edge.outputs.values import steer_of
 from edge.settings.outputs import PwmSettings
 from tests.support.pwm import pwm_folder
 from tests.support.wiring import pulse, sample

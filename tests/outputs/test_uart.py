@@ -8,9 +8,9 @@ import pytest
 from msgspec.structs import replace
 
 from edge.errors import UnavailableError
-from edge.outputs.base import steer_of
 from edge.outputs.serial_frames import drive_frame, face_frame
 from edge.outputs.uart import STALLED, Port
+from edge.outputs.values import steer_of
 from edge.settings.outputs import SerialSettings
 from tests.support.broker import wait_for
 from tests.support.wiring import Cable, drive, feed, open_outputs, sample, update

@@ -5,7 +5,7 @@ from edge.sample import Sample
 from edge.steering.report import Report
 
 
-def signal_for(sample: Sample, report: Report, profile_fault: str | None) -> Led:
+def led_for(sample: Sample, report: Report, profile_fault: str | None) -> Led:
     if sample.reason in ("no frame", "frozen"):
         return "fault"
     if progress := report.progress:

@@ -1,6 +1,6 @@
 import pytest
 
-from edge.daemon.signals import signal_for
+from edge.daemon.led import led_for
 from edge.sample import Face
 from edge.steering.report import Progress, Report
 from tests.support.steering import sample_of
@@ -30,4 +30,4 @@ def calibrating(returning, held):
 def test_signals(mode, reason, report, fault, signal):
     sample = sample_of(None if reason else Face(1, 1, 1, 1), 0, reason)
     sample.mode = mode
-    assert signal_for(sample, report, fault) == signal
+    assert led_for(sample, report, fault) == signal
