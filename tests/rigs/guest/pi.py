@@ -16,7 +16,7 @@ PROJECT = Path("/rig/project")
 UNPLUGGED = Path("/run/unplugged")
 STOCK_CONFIG = "dtparam=audio=on\ncamera_auto_detect=1\ndtoverlay=vc4-kms-v3d\n\n[cm4]\notg_mode=1\n"
 FACE = (410, 200)  # off centre, so that neither a mirror nor a constant passes
-PATIENCE = 180  # seconds
+TIMEOUT_S = 180  # seconds
 
 _DRAW = f"""
 from PIL import Image
@@ -43,7 +43,7 @@ def run(*command, check=True):
 
 
 def until(condition):
-    end = time.monotonic() + PATIENCE
+    end = time.monotonic() + TIMEOUT_S
     while not (result := condition()):
         assert time.monotonic() < end, "waited in vain"
         time.sleep(0.11)  # out of step with the frames
@@ -55,7 +55,7 @@ def unit(name):
 
 
 def samples(count=1):
-    lines = run("mosquitto_sub", "-t", "skintrack/default/sample", "-C", str(count), "-W", str(PATIENCE)).stdout
+    lines = run("mosquitto_sub", "-t", "skintrack/default/sample", "-C", str(count), "-W", str(TIMEOUT_S)).stdout
     return [json.loads(line) for line in lines.splitlines()]
 
 
@@ -81,12 +81,18 @@ class Page:
 
     def post(self, path, **fields):
         """The status and the body of the answer."""
+        return self._ask("POST", path, json.dumps(fields))
+
+    def get(self, path):
+        return self._ask("GET", path, None)
+
+    def _ask(self, method, path, body):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        connection = http.client.HTTPSConnection("127.0.0.1", 8080, timeout=PATIENCE, context=context)
+        connection = http.client.HTTPSConnection("127.0.0.1", 8080, timeout=TIMEOUT_S, context=context)
         connection.connect()
         self.certificate = connection.sock.getpeercert(binary_form=True)
-        connection.request("POST", path, json.dumps(fields), self._headers)
+        connection.request(method, path, body, self._headers)
         with connection.getresponse() as response:
             return response.status, response.read()
 

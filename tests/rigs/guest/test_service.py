@@ -28,6 +28,13 @@ def processor_seconds():
     return sum(int((thread / "schedstat").read_text().split()[0]) for thread in own) / 1e9
 
 
+def mebibytes():
+    """The PSS of the service's processes, and how many there are."""
+    processes = Path(f"/sys/fs/cgroup{unit('ControlGroup')}/cgroup.procs").read_text().split()
+    rollups = "".join(Path(f"/proc/{process}/smaps_rollup").read_text() for process in processes)
+    return sum(map(int, re.findall(r"^Pss: +(\d+) kB", rollups, re.MULTILINE))) / 1024, len(processes)
+
+
 def test_a_32_bit_system_is_refused_with_the_reason(tmp_path):
     pi.make_pi()
     getconf = tmp_path / "getconf"
@@ -82,7 +89,7 @@ def test_neither_the_service_nor_the_broker_waits_for_the_network():
     run("systemctl", "stop", "skintrack", "mosquitto", "network.target", "network-online.target")
     run("systemctl", "daemon-reload")
     run("systemctl", "start", "--no-block", "no-network")
-    run("timeout", str(pi.PATIENCE), "systemctl", "start", "skintrack", "mosquitto")
+    run("timeout", str(pi.TIMEOUT_S), "systemctl", "start", "skintrack", "mosquitto")
     pi.sample_on_the_face()
     assert run("systemctl", "list-jobs", "network.target", "network-online.target").stdout.count("waiting") == 2
     run("systemctl", "stop", "no-network")
@@ -108,7 +115,7 @@ def test_only_the_page_is_reachable_from_outside_and_its_password_is_on_the_card
     assert f"Password: {(STATE / 'page-password.txt').read_text()}" in note
     assert f"https://{os.uname().nodename}.local:8080" in note
     assert hashlib.sha256(pi.Page().certificate).digest().hex(" ").upper() in note
-    plain = http.client.HTTPConnection("127.0.0.1", 8080, timeout=pi.PATIENCE)
+    plain = http.client.HTTPConnection("127.0.0.1", 8080, timeout=pi.TIMEOUT_S)
     plain.request("GET", "/")
     answer = plain.getresponse()
     assert (answer.status, answer.getheader("Location")) == (307, "https://127.0.0.1:8080/")
@@ -151,10 +158,25 @@ def test_steady_running_writes_nothing_and_hardly_logs(tmp_path):
     began, used = time.monotonic(), processor_seconds()
     samples(120)
     share = (processor_seconds() - used) / (time.monotonic() - began)
-    print(f"{share:.1%} of a core,", int(run("ps", "-o", "rss=", unit("MainPID")).stdout) // 1024, "MiB resident")
+    print(f"{share:.1%} of a core")
     written = run("find", "/boot", "/etc", "/opt", "/var/lib", "-newer", tmp_path / "cursor").stdout
     assert written == ""
     assert len(run(*journal).stdout.splitlines()) < 15  # a busy host may cost it the lock now and then
+
+
+def test_memory_with_mqtt_and_gpio():
+    good = SETTINGS.read_text()
+    SETTINGS.write_text(good.replace("\n[gpio]", '\n[gpio]\nfactory = "mock"\nforward = 16\nheartbeat = 24', 1))
+    run("systemctl", "restart", "skintrack")
+    pi.sample_on_the_face()
+    samples(60)
+    before, processes = mebibytes()
+    page = pi.Page()
+    assert all(page.get("/update")[0] == 200 for _ in range(15))
+    print(f"PSS {before:.1f} MiB, and {mebibytes()[0]:.1f} after a visit to the page")
+    SETTINGS.write_text(good)
+    run("systemctl", "restart", "skintrack")
+    assert processes == 2 and before <= 90
 
 
 def test_a_stalled_camera_is_reopened_by_the_same_process():
@@ -170,7 +192,7 @@ def test_a_stalled_camera_is_reopened_by_the_same_process():
 def test_a_frozen_process_is_killed_and_restarted_and_its_will_is_seen():
     before = pi.sample_on_the_face()
     Path("/run/skintrack/settings.toml").write_text("")  # or `outputs safe` would say offline too
-    listen = ["mosquitto_sub", "-t", "skintrack/default/status", "-C", "3", "-W", str(pi.PATIENCE)]
+    listen = ["mosquitto_sub", "-t", "skintrack/default/status", "-C", "3", "-W", str(pi.TIMEOUT_S)]
     with subprocess.Popen(listen, stdout=subprocess.PIPE, text=True) as statuses:
         assert statuses.stdout.readline() == "online\n"
         os.kill(int(unit("MainPID")), signal.SIGSTOP)
@@ -245,7 +267,7 @@ def test_an_upgrade_keeps_the_settings_the_calibration_and_the_password():
 def test_an_opened_broker_needs_the_password_and_takes_no_forged_sample():
     password = re.search(r"controller:(\w+)@", run("skintrack-install", "--open-broker").stdout)[1]
     login = ("-p", "1884", "-u", "controller", "-P", password)
-    read = ("mosquitto_sub", "-t", "skintrack/default/sample", "-C", "1", "-W", str(pi.PATIENCE))
+    read = ("mosquitto_sub", "-t", "skintrack/default/sample", "-C", "1", "-W", str(pi.TIMEOUT_S))
     assert '"seq"' in run(*read, *login).stdout
     for stranger in (login[:2], (*login[:-1], "wrong")):
         assert "not authorised" in run(*read, *stranger, check=False).stdout

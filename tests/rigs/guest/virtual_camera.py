@@ -13,7 +13,8 @@ from picamera2.allocators import dmaallocator
 from picamera2.dma_heap import UniqueFD
 
 UNPLUGGED = Path("/run/unplugged")
-NOISE = np.frombuffer(random.Random(0).randbytes(1 << 19), np.uint8) & 1
+TILE = 3840  # bytes of noise, repeated over the frame so that the rig adds little to the daemon's memory
+NOISE = np.frombuffer(random.Random(0).randbytes(TILE + 1000), np.uint8) & 1
 
 # It has no raw stream to list modes from.
 Picamera2._get_raw_modes = lambda self: [{"format": "YUV420", "size": (640, 480)}]
@@ -58,7 +59,7 @@ def _split_into_planes(allocator, config, _):
 def _add_noise(request, _, camera):
     """It repeats each picture exactly, which a sensor does only when it is stuck."""
     with MappedArray(request, "main", reshape=False) as mapped:
-        mapped.array[:] ^= NOISE[camera.frames % 1000 :][: mapped.array.size]
+        mapped.array.reshape(-1, TILE)[:] ^= NOISE[camera.frames % 1000 :][:TILE]
 
 
 # It has no cable to pull. Without one a camera is not listed, and a capture never ends.
