@@ -20,7 +20,7 @@ Led = Literal[
 ]
 
 _TICK_S = 0.125  # longer than the loop's slowest step, so that none is skipped
-_COUNTS = {step: "#.." * count for count, step in enumerate(STEPS, start=1)}
+_COUNTS: dict[str, str] = {step: "#.." * count for count, step in enumerate(STEPS, start=1)}
 #: A character for each tick. These repeat.
 _BLINKS = {
     "searching": "#...............",

@@ -114,9 +114,8 @@ class Calibration(Struct, frozen=True, kw_only=True):
 def describe(calibration: Calibration) -> str:
     """Its tremor and reaches, as a sentence."""
     digits = 1 if calibration.signal == "turn" else 2
-    figures = ", ".join(
-        f"{name} {getattr(calibration, name):.{digits}f}" for name in ("tremor", "left", "right", "up", "down")
-    )
+    names = "tremor", "left", "right", "up", "down"
+    figures = ", ".join(f"{name} {getattr(calibration, name):.{digits}f}" for name in names)
     return f"In {SCALES[calibration.signal].unit}: {figures}."
 
 

@@ -55,6 +55,21 @@ def test_a_file_that_cannot_be_read_is_never_overwritten(tmp_path):
     assert (tmp_path / "calibration.json.unread-1").read_text() == '{"version": 9}'
 
 
+def test_it_is_still_kept_after_a_first_attempt_to_move_it_aside_has_failed(tmp_path, monkeypatch):
+    def refuse(path, target):
+        raise OSError("the card is busy")
+
+    (path := tmp_path / "calibration.json").write_text('{"version": 9}')
+    (profiles := ProfileStore(path)).load("drawn")
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", refuse)
+        profiles.keep("default", CALIBRATION)
+        assert wait_for(profiles.take_change).calibration == CALIBRATION
+    profiles.keep("default", CALIBRATION)
+    profiles.close()
+    assert (tmp_path / "calibration.json.unread-1").read_text() == '{"version": 9}'
+
+
 def test_a_trial_never_uses_a_file_that_holds_a_cameras_calibration(tmp_path):
     named, trial = tmp_path / "user.json", tmp_path / "trial-calibration.json"
     settings = SteeringSettings(profile=str(named))

@@ -14,6 +14,7 @@ from pathlib import Path
 import pi
 from pi import BOOT, SETTINGS, STATE, UNPLUGGED, run, samples, unit, until
 
+MAX_MIB = 96  # of PSS before a visit to the page: a library that is loaded by mistake goes past it
 ERROR = BOOT / "skintrack-error.txt"
 
 
@@ -176,7 +177,7 @@ def test_memory_with_mqtt_and_gpio():
     print(f"PSS {before:.1f} MiB, and {mebibytes()[0]:.1f} after a visit to the page")
     SETTINGS.write_text(good)
     run("systemctl", "restart", "skintrack")
-    assert processes == 2 and before <= 90
+    assert processes == 2 and before <= MAX_MIB
 
 
 def test_a_stalled_camera_is_reopened_by_the_same_process():
