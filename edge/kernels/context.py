@@ -41,10 +41,6 @@ class NetworkInput:
         return self._planes
 
 
-def network_input(probabilities: ProbabilityMap) -> Pixels:
-    return NetworkInput(probabilities).fill()
-
-
 def make_rules(grid: Grid, outputs: Pixels) -> NDArray[np.int32]:
     """For each patch, the weights of R, G and B and a bias, in Q16. Their sum is the logit of a colour being skin."""
     rules = np.empty((*_patches(grid), 4), np.int32)

@@ -74,9 +74,6 @@ class Context:
     def bind(self, probabilities: ProbabilityMap) -> BoundNetwork:
         return BoundNetwork(self._session, probabilities)
 
-    def outputs(self, probabilities: ProbabilityMap) -> Pixels:
-        return self.bind(probabilities).run()
-
     def mask(self, frame: Frame, scores: NDArray[np.float32] | None = None) -> NDArray[np.bool_]:
         """The skin of an RGB frame, at its full size. `scores` is given each pixel's logit."""
         first = _reduction(frame, CELLS)

@@ -39,7 +39,7 @@ def repeated(clip: Path, seconds: float, path: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", nargs="+", type=Path, metavar="CLIP.mp4")
-    parser.add_argument("--seconds", type=float, default=120, help="repeat each clip to this length; 0 leaves it be")
+    parser.add_argument("--seconds", type=float, default=60, help="repeat each clip to this length; 0 leaves it be")
     parser.add_argument("--runs", type=int, default=3)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
