@@ -41,12 +41,14 @@ def open_network(name: str, folder: str | Path, takes: tuple[int, ...], gives: t
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
-    content, path = read_model(name, folder), _path(name, folder)
+    read_model(name, folder)  # for its check; a session that is given the bytes keeps a copy of them
+    path = _path(name, folder)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = False
     options.log_severity_level = 4
     try:
-        session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
     except Exception as error:  # onnxruntime's errors have no common base
         raise SettingsError(f"the model file {path} is not a network that onnxruntime can run") from error
     shapes = [tuple(port.shape[1:]) for port in (*session.get_inputs(), *session.get_outputs())]
