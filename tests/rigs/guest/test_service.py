@@ -177,6 +177,7 @@ def test_memory_with_mqtt_and_gpio():
     print(f"PSS {before:.1f} MiB, and {mebibytes()[0]:.1f} after a visit to the page")
     SETTINGS.write_text(good)
     run("systemctl", "restart", "skintrack")
+    Path("/run/skintrack.reboot").unlink()  # which the pins' pulls in config.txt asked for
     assert processes == 2 and before <= MAX_MIB
 
 
