@@ -130,7 +130,7 @@ class BlobTracker:
         return min(len(due), max_looks)
 
     def _sweep_is_due(self, frame: Frame, time: float, face: FaceBox | None) -> bool:
-        seeking = self._following and not self._followed_id
+        seeking = self._following and self.state != "locked"
         pace = FACE_HELD if face else SEEKING_BLOB if seeking else NO_FACE
         if has_passed(time, self._glance.time + pace.glance):
             self._glance.take(frame, time, face)

@@ -23,8 +23,8 @@ class Pace(NamedTuple):
     panning: float
 
 
-SEEKING_BLOB = Pace(TICK_S, TICK_S, TICK_S)  # in blob mode, while nothing is followed
-NO_FACE = Pace(3 * TICK_S, 4 * TICK_S, 15 * TICK_S)  # while a blob is, or in face mode while no face is
+SEEKING_BLOB = Pace(TICK_S, TICK_S, TICK_S)  # in blob mode, while the followed blob is not seen
+NO_FACE = Pace(3 * TICK_S, 4 * TICK_S, 15 * TICK_S)  # while it is, or in face mode while no face is
 FACE_HELD = Pace(7 * TICK_S, 15 * TICK_S, STILL_S)  # while the user's face is, when other blobs matter least
 
 
