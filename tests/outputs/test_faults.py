@@ -18,7 +18,7 @@ def rig(tmp_path_factory):
 def test_a_fault_ends_in_a_stop(rig, name):
     fault = FAULTS[name]
     try:
-        assert trial(rig, fault, patience=20).keys() >= set(fault.stops)
+        assert trial(rig, fault, timeout=20).keys() >= set(fault.stops)
         assert not rig.moving() & set(fault.stops)
     finally:
         fault.recover(rig)
@@ -27,7 +27,7 @@ def test_a_fault_ends_in_a_stop(rig, name):
 def test_a_kill_fires_the_will(rig):
     subscriber, fault = rig.broker.subscribe(), FAULTS["SIGKILL"]
     try:
-        assert trial(rig, fault, patience=20).keys() >= set(fault.stops)
+        assert trial(rig, fault, timeout=20).keys() >= set(fault.stops)
         wait_for(lambda: subscriber.statuses()[-2:] == ["online", "offline"])
     finally:
         fault.recover(rig)

@@ -1,5 +1,6 @@
 """The real daemon with every consumer attached, and the faults to inject into it. It needs mosquitto and cc."""
 
+import fcntl
 import math
 import os
 import random
@@ -93,7 +94,14 @@ class Rig(ExitStack):
 
     def restart(self) -> None:
         self._end()
+        wait_for(self._pwm_is_free, "the pin process to end")
         self._start()
+
+    def _pwm_is_free(self) -> bool:
+        with self._duty.open() as file, suppress(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        return False
 
     def signal_pins(self, number: int) -> None:
         if process := pin_process(self.daemon.pid):
@@ -200,10 +208,10 @@ FAULTS = {
 }
 
 
-def trial(rig: Rig, fault: Fault, patience: float = 2.0) -> dict[str, float]:
+def trial(rig: Rig, fault: Fault, timeout: float = 2.0) -> dict[str, float]:
     """Seconds from the fault to each consumer's stop. The fault is left in place."""
     rig.drive()
     start = time.monotonic()
     fault.inject(rig)
-    stops = rig.watch(patience, start, until=fault.stops)
+    stops = rig.watch(timeout, start, until=fault.stops)
     return rig.watch(0.25, start) | stops if fault.stops != CONSUMERS else stops
