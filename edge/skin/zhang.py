@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edge.frame import Pixels
 from edge.kernels.blobs import Blobs
-from edge.kernels.grid import Grid
 from edge.kernels.probability import ProbabilityMap
 from edge.kernels.sizes import VALLEY_FEATURES
 from edge.skin.table import SkinTable
@@ -28,9 +26,10 @@ class Thresholds(NamedTuple):
 class Zhang:
     """Finds each picture's own threshold on the skin probability map.
 
-        Zhang().mask(grid)  # fills grid.mask
+        probabilities.look_up()
+        hysteresis(probabilities, Zhang().choose(probabilities), blobs)  # fills the grid's mask
 
-    `mask` and `probability` keep their memory from call to call, so only `choose` may be shared between threads.
+    Threads may share it.
 
     Parameters:
         folder: of retrained models, or empty for the built-in ones.
@@ -39,37 +38,19 @@ class Zhang:
     def __init__(self, folder: str | Path = "") -> None:
         self.table = SkinTable.load(folder)
         self._network = self.table.open_partner(NETWORK, folder, (VALLEY_FEATURES,), (1,))
-        self._memory: tuple[ProbabilityMap, Blobs] | None = None
 
-    def probability(self, grid: Grid) -> Pixels:
-        """Eq. 1 as levels (rows, columns), good until the next call."""
-        return self._memory_for(grid)[0].look_up()
-
-    def mask(self, grid: Grid, ceiling: int = 255) -> Thresholds:
-        """Fill `grid.mask` by the whole method.
+    def choose(self, probabilities: ProbabilityMap, ceiling: int = 255) -> Thresholds:
+        """Sections 2.2, 2.3 and 3.2, on a map that has been looked up.
 
         Neither threshold is set above the level `ceiling`. A search lowers it, so that wood which looks more like
         skin than a dim face does cannot hide the face.
         """
-        probabilities, blobs = self._memory_for(grid)
-        probabilities.look_up()
-        thresholds = self.choose(probabilities, ceiling)
-        hysteresis(probabilities, thresholds, blobs)
-        return thresholds
-
-    def choose(self, probabilities: ProbabilityMap, ceiling: int = 255) -> Thresholds:
-        """Sections 2.2, 2.3 and 3.2, on a map that has been looked up."""
         peak = probabilities.distribute()
         optimum = self._first_accepted(probabilities, peak)
         if fell_back := optimum < self.table.floor:
             optimum = self.table.fallback(peak)
         upper = max(math.ceil(probabilities.upper_limit() * peak), optimum)
         return Thresholds(peak, min(optimum, ceiling), min(upper, ceiling), fell_back)
-
-    def _memory_for(self, grid: Grid) -> tuple[ProbabilityMap, Blobs]:
-        if self._memory is None or self._memory[0].grid is not grid:
-            self._memory = ProbabilityMap(grid, self.table.levels), Blobs(grid)
-        return self._memory
 
     def _first_accepted(self, probabilities: ProbabilityMap, peak: int) -> int:
         """Section 2.3: the level of the rightmost valley that the network takes, or 0."""

@@ -48,6 +48,7 @@ class BlobTracker:
         self.state: State = "searching"
         self._shown: list[Window] = []  # the stencils of the last frame's blobs
         self._time = -math.inf
+        self._begin(self._time)
 
     def update(
         self, frame: Frame, time: float, face: FaceBox | None = None, skin: SkinModel | None = None

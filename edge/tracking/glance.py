@@ -18,7 +18,7 @@ NEWS_S = 1.0  # over which what was new fades, so that it gets several looks
 MIN_CELLS = 12  # of news; the smallest hand covers about twenty-five
 HALO = 1.4  # times the size of the head, within which its hair and the room that it uncovers are no news
 THRESHOLDS_S = 1.0  # for which Zhang's thresholds are kept
-PROPOSAL_CEILING = 100  # see `Zhang.mask`
+PROPOSAL_CEILING = 100  # see `Zhang.choose`
 
 
 class Glance:

@@ -52,3 +52,11 @@ def test_a_blob_slips_only_if_its_surroundings_do_not_move_with_it(room_moves, s
     stencil = cut(room)
     stencil.follow(disc(86, 60, np.roll(room, room_moves, axis=1)), stencil.left, stencil.top)
     assert stencil.slip() > 0.6 if slips else stencil.slip() < 0.1
+
+
+@pytest.mark.parametrize("gain", [0.85, 1.15])
+def test_a_change_of_light_is_no_slip(gain):
+    room = np.random.default_rng(0).integers(100, 120, (20, 27, 3)).repeat(6, 0).repeat(6, 1)[:, :160]
+    stencil, lit = cut(room), np.uint8(np.dstack(disc(80, 60, room).planes) * gain)
+    stencil.follow(Frame.from_rgb(lit), stencil.left, stencil.top)
+    assert stencil.slip() < 0.3

@@ -65,17 +65,18 @@ def test_only_regions_that_reach_the_upper_limit_are_kept():
     assert probabilities.grid.mask.tolist() == [[1, 0, 0, 0, 0], [0, 1, 0, 0, 0]]
 
 
-def test_one_instance_serves_grids_of_any_size_and_content():
-    zhang = Zhang()
-    for size in (160, 120), (90, 70):
-        rgb, truth = limb(TONES["dark"], size)
-        grid = grid_of(rgb)
-        zhang.mask(grid)
-        assert f1(grid.mask > 0, truth) > 0.9
-        assert np.median(zhang.probability(grid)[truth]) > zhang.table.fixed
-        grid.rgb[:] = 120
-        zhang.mask(grid)
-        assert not grid.mask.any()
+@pytest.mark.parametrize("size", [(160, 120), (90, 70)])
+def test_the_whole_method_finds_a_dark_limb_and_nothing_in_grey(size):
+    zhang, (rgb, truth) = Zhang(), limb(TONES["dark"], size)
+    grid = grid_of(rgb)
+    probabilities, blobs = ProbabilityMap(grid, zhang.table.levels), Blobs(grid)
+    assert np.median(probabilities.look_up()[truth]) > zhang.table.fixed
+    hysteresis(probabilities, zhang.choose(probabilities), blobs)
+    assert f1(grid.mask > 0, truth) > 0.9
+    grid.rgb[:] = 120
+    probabilities.look_up()
+    hysteresis(probabilities, zhang.choose(probabilities), blobs)
+    assert not grid.mask.any()
 
 
 def test_no_grey_reaches_the_floor():

@@ -162,7 +162,8 @@ def test_ten_minutes_without_drift():
     cycles = []
     for _ in range(600 * 30 // 61):
         samples = [story.show(frame) for frame in frames]
-        cycles.append([(s.face.x, s.face.y, sum(blob.area for blob in s.blobs if blob.face)) for s in samples])
+        cycles.append([(s.face.x, s.face.y, s.blobs[0].area) for s in samples])
+        assert {tuple(blob.face for blob in s.blobs) for s in samples} == {(True,)}  # the light moves no furniture
     assert samples[0].face.track == first.track
     assert miss(samples[0], USER) < 0.15
     assert math.dist(cycles[-1][0][:2], (first.x, first.y)) < 0.02 * USER.width

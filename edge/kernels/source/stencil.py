@@ -3,7 +3,7 @@
 from edge.kernels.sizes import MARKED, OUTLINE, REACH, SPARE, STENCIL_MARGIN, TEXTURE
 from edge.kernels.source.blobs import despeckle
 from edge.kernels.source.chroma import classify
-from edge.kernels.source.language import I16, I64, U8, at, export, gap, i32, inline, plus, times, u8
+from edge.kernels.source.language import I16, I64, U8, at, export, gap, i32, inline, plus, shift_right, times, u8
 from edge.kernels.source.window import (
     COLUMNS,
     HEIGHT,
@@ -131,13 +131,24 @@ def misfit(place: I64, now: U8, memory: U8, corners: I64, x: int, y: int) -> int
     return max(256 * blob_change // (blob_texture + 1), outside)
 
 
-@export
-def slip(place: I64, rgb: U8, memory: U8, corners: I64) -> int:
-    """The least `misfit` of any move, or 0 if too little of the stencil is on the frame to tell.
+@inline
+def relight(place: I64, rgb: U8, memory: U8, corners: I64, relit: U8) -> None:
+    """The green, scaled until the blob is as bright as it was, so that a change of light is not taken for motion."""
+    columns, cells = place[COLUMNS], place[COLUMNS] * place[ROWS]
+    first, green = STENCIL_MARGIN * (columns + 1), at(rgb, cells)
+    offset = (place[TOP] - corners[3]) // place[STEP] * columns + (place[LEFT] - corners[2]) // place[STEP]
+    outline, then, now = at(memory, OUTLINE * cells + first), at(memory, cells + first), at(green, first + offset)
+    before = after = i32(1)
+    for i in range(cells - 2 * first if abs(offset) <= first else 0):
+        before, after = plus(before, u8(then[i] & outline[i])), plus(after, u8(now[i] & outline[i]))
+    gain = i32(min(256 * before // after, 1 << 16))
+    for i in range(cells):
+        relit[i] = min(shift_right(plus(times(gain, green[i]), 128), 8), i32(255))
 
-    `corners` are the left and top at which the template was read, and those at which `rgb` was.
-    """
-    now, least, best_x, best_y = at(rgb, place[COLUMNS] * place[ROWS]), UNEXPLAINED, 0, 0
+
+@inline
+def least_misfit(place: I64, now: U8, memory: U8, corners: I64) -> int:
+    least, best_x, best_y = UNEXPLAINED, 0, 0
     for fine in range(2):
         from_x, from_y, stride, reach = best_x, best_y, 2 - fine, 1 if fine else SLIP_REACH
         for row in range(-reach, reach + 1):
@@ -146,4 +157,18 @@ def slip(place: I64, rgb: U8, memory: U8, corners: I64) -> int:
                 found = misfit(place, now, memory, corners, x, y)
                 if found < least:
                     least, best_x, best_y = found, x, y
+    return least
+
+
+@export
+def slip(place: I64, rgb: U8, memory: U8, corners: I64) -> int:
+    """The least `misfit` of any move, in the same light or another; 0 if too little of it is on the frame to tell.
+
+    `corners` are the left and top at which the template was read, and those at which `rgb` was.
+    """
+    cells, least = place[COLUMNS] * place[ROWS], UNEXPLAINED
+    relit = at(memory, SPARE * cells)
+    relight(place, rgb, memory, corners, relit)
+    for lighting in range(2):
+        least = min(least, least_misfit(place, relit if lighting else at(rgb, cells), memory, corners))
     return least if least < UNEXPLAINED else 0
