@@ -36,7 +36,7 @@ class Glance:
         self.time = self._looked_up = self._chosen = -math.inf
         #: Whether the room had moved since the glance before.
         self.panning = False
-        #: Whether there is too little news to be anything.
+        #: Whether there is too little news to be anything, but for what a pan has brought in.
         self.quiet = False
 
     def take(self, frame: Frame, time: float, user: FaceBox | None = None) -> None:
@@ -50,7 +50,7 @@ class Glance:
         if user:
             clear_head(self._news, user, neck=True)
             clear_head(self._news, FaceBox(user.centre, HALO * user.across), neck=False)
-        self.time, self.quiet = time, int(np.count_nonzero(self.news)) < MIN_CELLS
+        self.time, self.quiet = time, int(np.count_nonzero(self.news > ENTERED)) < MIN_CELLS
 
     def forget(self) -> None:
         """At the next glance everything is new."""

@@ -17,7 +17,7 @@ from edge.kernels.glance import survey
 from edge.sample import Reason, State
 from edge.skin.prior import Prior
 from edge.tracking.absence import loss_reason
-from edge.tracking.clock import has_passed
+from edge.tracking.clock import TICK_S, has_passed
 from edge.tracking.face_skin import FaceSkin
 from edge.tracking.face_track import CLEAR, FaceTrack
 from edge.tracking.glance import Glance
@@ -29,7 +29,7 @@ from edge.tracking.sweeps import FACE_HELD
 from edge.tracking.user import User
 
 # Seconds between rounds of the search.
-SEARCHING_ROUND_S = 0.2
+SEARCHING_ROUND_S = 2 * TICK_S
 LOST_ROUND_S = 0.1  # also while the locked face is a doubtful choice, or something is in front of it
 LOCKED_ROUND_S = FACE_HELD.glance
 EAGER_ROUND_S = 1 / 30

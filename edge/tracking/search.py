@@ -11,27 +11,27 @@ from edge.sample import Reason
 from edge.tracking.clock import has_passed
 from edge.tracking.face_track import CONFIRMED, unfit
 from edge.tracking.glance import Glance
-from edge.tracking.networks import MAX_WINDOWS, FaceNetworks, Reading, among
+from edge.tracking.networks import MAX_WINDOWS, PROMISING, FaceNetworks, Reading, among
 from edge.tracking.seat import rank
 from edge.tracking.windows import Budget, Windows
 
 SMALLEST = 0.13  # of the frame's width: a window that still catches a face a tenth as wide
 SCALE_STEP = 1.85  # between sizes of window
 MAX_LEADS = 3  # windows that one round follows up
-RIVAL_LOGIT = 0.0  # of the finder: a face that is to win must be a plain one
+PLAIN_LOGIT = 0.0  # of the finder, for a face that is to take the lock from another
 SIZE_ERROR = 1.15  # times by which the finder may misjudge a face's size
 SIZE_REACH = 1.35  # times its own size, up to which a window finds a face
 
 ROUND_WINDOWS = 22  # at most
 SLOW_FRAME_S = 0.25  # between rounds, beyond which one has twice as many to make up
 # Windows a second that get their turn though nothing is new in them.
-IDLE_RATE = 22
+IDLE_RATE = 15
 IDLE_RIVAL_RATE = 2.5
-IDLE_PROBE_RATE = 12
 # A lost user seldom comes back much smaller, and most windows are small.
 SMALLER = 1.6  # times, beyond which the news in a window counts for less
 SMALLER_NEWS = 0.15
 PROBE_ROUND_S = 0.55  # between rounds for faces that are sideways, upside down or too small
+PANNING_PROBE_S = 1.2  # likewise while the room moves; such advice is for whoever is fitting the camera
 SURE = 6.0  # the confidence that such a face needs
 UNFIT_S = 1.3  # for which it is reported after it was last seen
 
@@ -62,7 +62,6 @@ class FaceSearch:
         self._windows, self._sizes = Windows(grid, sizes), sizes
         self._probes: Windows | None = None
         self._budget, self._rival_budget = Budget(IDLE_RATE), Budget(IDLE_RIVAL_RATE)
-        self._probe_budget = Budget(IDLE_PROBE_RATE)
         self._looked = self._probed = self._fit_seen = -math.inf
         self._seen: list[FaceBox] = []  # in the last round; a face that stays still is no news
         self._unfit: Unfit | None = None
@@ -76,10 +75,12 @@ class FaceSearch:
         """One round with the `likely` places in it, for faces not yet `known`. `size` is the lost user's, or 0."""
         overdue = 2 if SLOW_FRAME_S < time - self._looked < math.inf else 1
         glance, windows, self._looked = self._glance, self._windows, time
-        chosen, news = [*likely, *(box for box in self._seen if not among(box, likely))], windows.news(glance.news)
-        news[windows.sizes < size / SMALLER] *= SMALLER_NEWS
-        if count := self._budget.spend(time, news, min(ROUND_WINDOWS * overdue, MAX_WINDOWS - len(chosen))):
-            chosen += windows.next(windows.ranks * windows.skin(glance.skin()), news, count)
+        chosen = [*likely, *(box for box in self._seen if not among(box, likely))]
+        if self._is_worth_a_round(self._budget, time):
+            news = windows.news(glance.news)
+            news[windows.sizes < size / SMALLER] *= SMALLER_NEWS
+            if count := self._budget.spend(time, news, min(ROUND_WINDOWS * overdue, MAX_WINDOWS - len(chosen))):
+                chosen += windows.next(windows.ranks * windows.skin(glance.skin()), news, count)
         faces = self._confirm(frame, time, self._leads(frame, chosen), known)
         self._seen = [*known, *(face.box for face in faces)]
         return faces
@@ -91,14 +92,14 @@ class FaceSearch:
         self._looked, self._seen = time, []
         leads = [
             box
-            for logit, box in self._networks.find(frame, self._rival_windows(time, min_rank))
-            if logit > RIVAL_LOGIT and rank(*box, *frame.size) * SIZE_ERROR >= min_rank and not _is_rough(box, face)
+            for box in self._leads(frame, self._rival_windows(time, min_rank), PLAIN_LOGIT)
+            if rank(*box, *frame.size) * SIZE_ERROR >= min_rank and not _is_rough(box, face)
         ]
         return self._confirm(frame, time, leads + self._leads(frame, likely), [face]) if leads or likely else []
 
     def _rival_windows(self, time: float, min_rank: float) -> list[FaceBox]:
         glance, windows, budget = self._glance, self._windows, self._rival_budget
-        if min_rank == math.inf or (glance.quiet and not budget.is_idle_due(time)):
+        if min_rank == math.inf or not self._is_worth_a_round(budget, time):
             return []
         eligible = windows.ranks >= min_rank / SIZE_REACH
         news = windows.news(glance.news) * eligible
@@ -107,19 +108,17 @@ class FaceSearch:
 
     def probe(self, frame: Frame, time: float) -> None:
         """If it is time to, look for a face that cannot be locked. An earlier glance will do."""
-        if time - self._probed < PROBE_ROUND_S:
-            return
         glance = self._glance
+        if time - self._probed < (PANNING_PROBE_S if glance.panning else PROBE_ROUND_S):
+            return
         if self._probes is None:
             turned = [size * roll for size in self._sizes[1:] for roll in (1j, -1, -1j)]
             self._probes = Windows(glance.grid, [*turned, self._sizes[0] / SCALE_STEP])
         self._probed, probes = time, self._probes
-        chosen = [self._unfit.box] if self._unfit and time - self._unfit.seen < UNFIT_S else []
-        news = probes.news(glance.news)
-        if count := self._probe_budget.spend(time, news, ROUND_WINDOWS):
-            # Rank counts for less here, so that the small windows get their turns.
-            chosen += probes.next(probes.ranks**0.5 * probes.skin(glance.skin()), news, count)
-        self._confirm(frame, time, self._leads(frame, chosen), [])
+        again = [self._unfit.box] if self._unfit and time - self._unfit.seen < UNFIT_S else []
+        weights = probes.ranks**0.5 * probes.skin(glance.skin())  # so that the small windows get their turns
+        chosen = probes.next(weights, probes.news(glance.news), ROUND_WINDOWS)
+        self._confirm(frame, time, self._leads(frame, again + chosen), [])
 
     def unfit_face(self, time: float) -> tuple[Reason, int] | None:
         """Why a face that was just seen cannot be locked, and the clockwise degrees that would turn it upright."""
@@ -129,8 +128,11 @@ class FaceSearch:
         quarters = 0 if face.reason == "too small" else round(-cmath.phase(face.box.across) / (math.pi / 2))
         return face.reason, quarters % 4 * 90
 
-    def _leads(self, frame: Frame, windows: Sequence[FaceBox]) -> list[FaceBox]:
-        return [box for _, box in self._networks.find(frame, windows)]
+    def _is_worth_a_round(self, budget: Budget, time: float) -> bool:
+        return not self._glance.quiet or budget.is_idle_due(time)
+
+    def _leads(self, frame: Frame, windows: Sequence[FaceBox], min_logit: float = PROMISING) -> list[FaceBox]:
+        return [box for logit, box in self._networks.find(frame, windows) if logit > min_logit]
 
     def _confirm(self, frame: Frame, time: float, leads: Sequence[FaceBox], known: Sequence[FaceBox]) -> list[Reading]:
         faces: list[Reading] = []
