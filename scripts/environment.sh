@@ -21,7 +21,7 @@ need_packages() {
 # need_skintrack EXTRA: installs the checkout in $VENV, again whenever its dependencies or kernels have changed.
 need_skintrack() {
     local stamp=$VENV/installed-${1:-base} state
-    state=$(cat "$PROJECT"/pyproject.toml "$PROJECT"/edge/kernels/{build.py,sizes.py,source/*.py} | sha256sum)
+    state=$(cat "$PROJECT"/pyproject.toml "$PROJECT"/edge/kernels/{build.py,records.py,sizes.py,source/*.py} | sha256sum)
     if [[ ! -f $stamp || $(<"$stamp") != "$state" ]]; then
         command -v ld >/dev/null || need_packages binutils
         python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
