@@ -8,7 +8,7 @@ import numpy as np
 from edge.frame import Frame
 from edge.kernels.crops import FaceBox
 from edge.kernels.library import address, kernel
-from edge.kernels.records import Motion, dtype_of
+from edge.kernels.records import Answer, Motion, dtype_of
 from edge.kernels.sizes import TEMPLATE_SIDE
 
 _begin = kernel("template", "begin", 4)
@@ -16,7 +16,7 @@ _align = kernel("template", "align", 3, floats=1)
 _fuse = kernel("template", "fuse", 2)
 _keyframe = kernel("template", "keyframe", 3)
 _MOTION = dtype_of(Motion)
-_pack_answer = Struct("7d").pack
+_pack_answer = Struct(f"{dtype_of(Answer).itemsize // 8}d").pack
 
 
 class TemplateTracker:
@@ -31,7 +31,7 @@ class TemplateTracker:
         _begin(frame.layout, self._at_motion, self._at_template, _answer(box, turn, doubt))
 
     def __getitem__(self, field: str) -> Any:
-        """A field of its `Motion`."""
+        """A field of its `Motion`, for inspection."""
         return self._motion[field].item()
 
     def align(self, frame: Frame, elapsed: float) -> bool:

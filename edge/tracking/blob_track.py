@@ -142,7 +142,7 @@ class BlobTrack:
         """Whether another blob's new outline has taken in a good part of this one, or is itself largely this one."""
         if not (self.stencil and self.overlaps(sighting.shape.box)):
             return False
-        window = sighting.lens.window
+        window = sighting.workspace.window
         outline = window.mask.copy()
         window.stamp(self.stencil, 0)
         shared = sighting.shape.area - int(np.count_nonzero(window.mask)) * window.step**2
@@ -155,8 +155,8 @@ class BlobTrack:
 
     def take(self, frame: Frame, sighting: Sighting, time: float, zhang: Zhang, prior: Prior) -> None:
         """Adopt the outline that the network has just given, and adapt the Gaussian to the skin in it."""
-        window = sighting.lens.window
-        model = self._model = model_of(sighting.lens, self._model, zhang, prior)
+        window = sighting.workspace.window
+        model = self._model = model_of(sighting.workspace, self._model, zhang, prior)
         stencil = model and Stencil(frame, window, sighting.shape.box, window.step, model.classifier)
         if stencil and stencil.shape:
             self.evidence.count(sighting.confidence, time)

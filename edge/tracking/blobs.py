@@ -132,10 +132,10 @@ class BlobTracker:
 
     def _sweep_is_due(self, frame: Frame, time: float, face: FaceBox | None) -> bool:
         seeking = self._following and self.state != "locked"
-        pace = FACE_HELD if face else SEEKING_BLOB if seeking else NO_FACE
-        if has_passed(time, self._glance.time + pace.glance):
+        periods = FACE_HELD if face else SEEKING_BLOB if seeking else NO_FACE
+        if has_passed(time, self._glance.time + periods.glance):
             self._glance.take(frame, time, face)
-        return self._sweeps.allows_sweep(time, pace, self._stencils)
+        return self._sweeps.allows_sweep(time, periods, self._stencils)
 
     def _stencils(self) -> list[Window]:
         return [track.stencil for track in self._tracks if track.stencil]

@@ -122,7 +122,7 @@ class FaceTrack:
         """Carry on from where this face has been found again."""
         self._template, self.box, self.turn, self.seen = found._template, found.box, found.turn, found.seen
         self.appearance.see(found.appearance.recent, found.seen - self._read, learn=False)
-        self._read = found.seen
+        self._read, self.velocity, self.hidden = found.seen, found.velocity, found.hidden
 
     def _read_near(self, frame: Frame, time: float, expected: FaceBox) -> Reading | None:
         networks = self._networks

@@ -16,7 +16,7 @@ from edge.kernels.crops import FaceBox
 from edge.kernels.glance import survey
 from edge.sample import Reason, State
 from edge.skin.prior import Prior
-from edge.tracking.absence import loss_reason
+from edge.tracking.absence import is_at_edge, loss_reason
 from edge.tracking.clock import TICK_S, has_passed
 from edge.tracking.face_skin import FaceSkin
 from edge.tracking.face_track import CLEAR, FaceTrack
@@ -36,12 +36,15 @@ EAGER_ROUND_S = 1 / 30
 EAGER_S = 0.4  # after the start or a loss, for which rounds are that frequent
 
 TRIAL_S = 0.1  # for which a candidate must be read in every frame
-RIVAL_TRIAL_S = 0.3  # and one that would take the lock from another
-LOCKABLE = 2.5  # the mean confidence over a trial, for a face that is at the seat or of USUAL_RANK
+RIVAL_TRIAL_S = 0.3  # and one that would take the lock from another, or that may be only half in the frame
+LOCKABLE = 2.5  # the mean confidence that every face needs over its trial
 USUAL_RANK = 0.2
-SMALLNESS_COST = 3.0  # more for each factor of e below that: most windows, and so most false faces, are small and aside
+SMALLNESS_COST = (
+    3.0  # more for each factor of e by which its rank is below that: false faces are mostly small and aside
+)
 MAX_LOCKABLE = 7.0
 WORTH_A_TRIAL = 0.1  # of similarity by which one reading may fall short of the user's
+SEAT_MERIT = 10.0  # more than any rank
 BETTER = 1.1  # times a candidate's rank, at which another face takes its place on trial
 
 
@@ -58,7 +61,8 @@ class FaceLock:
         self.upright_turn = 0
         self._candidate: FaceTrack | None = None
         self._steps = {"searching": self._searching, "locked": self._locked, "lost": self._lost}
-        self._time = self._eager_until = -math.inf
+        self._seat: Seat | None = None
+        self._time = self._last_time = self._eager_until = -math.inf
 
     def update(self, frame: Frame, time: float, seat: Seat | None) -> None:
         """`time` must increase."""
@@ -90,8 +94,10 @@ class FaceLock:
         for reading in readings:
             if candidate is None or self._merit(reading.box, frame) > BETTER * self._merit(candidate.box, frame):
                 candidate = self._candidate = FaceTrack(frame, time, reading, self._networks)
-        if candidate and self._lockable(candidate, frame, TRIAL_S):
-            return self._lock(frame, time, candidate)
+        if candidate:
+            trial = RIVAL_TRIAL_S if is_at_edge(candidate.box, *frame.size) else TRIAL_S
+            if self._lockable(candidate, frame, trial):
+                return self._lock(frame, time, candidate)
         return "searching"
 
     def _locked(self, frame: Frame, time: float) -> State:
@@ -206,7 +212,7 @@ class FaceLock:
 
     def _merit(self, box: FaceBox, frame: Frame) -> float:
         """A face at the calibrated seat comes before any other."""
-        return float(rank(*box, *frame.size)) + (10 if self._seat and self._seat.holds(box) else 0)
+        return float(rank(*box, *frame.size)) + (SEAT_MERIT if self._seat and self._seat.holds(box) else 0)
 
 
 def _failed(candidate: FaceTrack) -> bool:

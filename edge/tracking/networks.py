@@ -46,7 +46,7 @@ YAW_CURVE = (0.46, 0.73, 1.0, 1.57, math.pi), (0.46, 0.65, 0.79, 1.5, math.pi)
 UPRIGHT_ODDS = 2.0  # logits: most faces are the right way up
 SAME_FACE = 0.4  # face widths between two boxes
 MIN_DOUBT = 0.02  # radians
-USUAL_DOUBT = 0.1  # radians, up to which the doubt costs no confidence; in profile, 1 + the turn squared times that
+USUAL_DOUBT = 0.1  # radians, up to which the doubt costs no confidence; a turned face is allowed more
 DOUBT_COST = 25.0  # logits for each radian of doubt beyond that
 
 
@@ -124,10 +124,8 @@ class FaceNetworks:
 class _Network:
     def __init__(self, shape: Shape, folder: str, batch: int) -> None:
         self._session = session = open_network(shape.file, folder, (1, shape.side, shape.side), (shape.outputs,))
-        self._crops, self._input = (
-            Crops(batch, shape.side, shape.span, rough=shape is FINDER),
-            session.get_inputs()[0].name,
-        )
+        self._crops = Crops(batch, shape.side, shape.span, rough=shape is FINDER)
+        self._input = session.get_inputs()[0].name
         # Bound once, a run on one crop skips most of onnxruntime's Python.
         self.row, self._binding = np.zeros(shape.outputs, np.float32), session.io_binding()
         for bind, name, array in (

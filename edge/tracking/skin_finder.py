@@ -32,7 +32,7 @@ MIN_CELLS = 24  # of a blob in a close look; fewer tell nothing
 SUREST = 0.4  # of a blob's patches, whose mean logit is its confidence; those on its edge are always unsure
 
 
-class Lens(NamedTuple):
+class Workspace(NamedTuple):
     """The working memory for windows of one size."""
 
     window: Window
@@ -54,7 +54,7 @@ class Candidate(NamedTuple):
 class Sighting(NamedTuple):
     """What a close look found. The window's mask is its outline, until the next look."""
 
-    lens: Lens
+    workspace: Workspace
     shape: Shape
     confidence: float  # a logit
 
@@ -63,18 +63,18 @@ class SkinFinder:
     """Its windows are used again, so each answer is good until the next question."""
 
     def __init__(self, folder: str | Path = "") -> None:
-        self._lens, self._patches = cache(partial(_new_lens, Context(folder))), cache(_new_patches)
+        self._workspace, self._patches = cache(partial(_new_workspace, Context(folder))), cache(_new_patches)
         # A first run takes milliseconds, which no frame should have to wait for.
-        self._lens(SWEEP_CELLS, SWEEP_CELLS * 3 // 4).network.run()
+        self._workspace(SWEEP_CELLS, SWEEP_CELLS * 3 // 4).network.run()
 
     def sweep(self, frame: Frame, user: FaceBox | None, known: Iterable[Window]) -> Iterator[Candidate]:
         """Places that may be skin, are not the user's head and touch no known blob, the likeliest first."""
         step, columns, rows = _sweep_size(frame)
-        lens, (coarse, blobs) = self._lens(columns, rows), self._patches(columns // PATCH, rows // PATCH)
+        workspace, (coarse, blobs) = self._workspace(columns, rows), self._patches(columns // PATCH, rows // PATCH)
         coarse.move(frame, 0, 0, step * PATCH)
-        lens.window.move(frame, 0, 0, step)
-        lens.window.read(frame)
-        logits = (lens.network.run()[..., PRESENCE] - np.float32(128)) / OUTPUT_UNIT
+        workspace.window.move(frame, 0, 0, step)
+        workspace.window.read(frame)
+        logits = (workspace.network.run()[..., PRESENCE] - np.float32(128)) / OUTPUT_UNIT
         coarse.mask[:] = logits >= MIN_CANDIDATE_LOGIT
         coarse.clear_off_frame()
         if user:
@@ -91,7 +91,8 @@ class SkinFinder:
             cells = cells & (logits >= peak - PEAK_DEPTH)  # a hand may stand out from a doubtful cupboard
             if not coarse.mask[cells].any():
                 found.append((peak, cells))
-        for peak, coarse.mask[:] in sorted(found, key=lambda each: -each[0]):
+        for peak, cells in sorted(found, key=lambda each: -each[0]):
+            coarse.mask[:] = cells
             if shape := coarse.describe():
                 yield Candidate(coarse, step, shape, peak)
 
@@ -103,29 +104,29 @@ class SkinFinder:
             min(max(BLOCK * math.ceil(MIN_SPAN * side / step / BLOCK), CLOSE_CELLS), most)
             for side, most in zip((width, height), largest, strict=True)
         )
-        lens = self._lens(columns, rows)
+        workspace = self._workspace(columns, rows)
         left = max(min(left + (width - columns * step) // 2, frame.width - columns * step), 0)
         top = max(min(top + (height - rows * step) // 2, frame.height - rows * step), 0)
-        lens.window.move(frame, left, top, step)
-        lens.window.read(frame)
-        return CloseLook(lens)
+        workspace.window.move(frame, left, top, step)
+        workspace.window.read(frame)
+        return CloseLook(workspace)
 
 
 class CloseLook:
     """The network's answer for one window. The window's mask starts as all its skin; clear what is spoken for."""
 
-    def __init__(self, lens: Lens) -> None:
-        self.window, self._lens = lens.window, lens
-        outputs = lens.network.run()
+    def __init__(self, workspace: Workspace) -> None:
+        self.window, self._workspace = workspace.window, workspace
+        outputs = workspace.network.run()
         self._presence = outputs[..., PRESENCE]
         rules = make_rules(self.window, outputs)
         rules[..., 3] -= round(OUTLINE_LOGIT * 65536)
-        self.window.mask[:] = apply_rules(lens.picture, rules)
+        self.window.mask[:] = apply_rules(workspace.picture, rules)
         self.window.clear_off_frame()
 
     def blob_in(self, box: Box, without: Sequence[Window] = ()) -> Sighting | None:
         """Keep the connected part of the mask that has the most cells in this box, once other blobs are taken out."""
-        window, blobs = self.window, self._lens.blobs
+        window, blobs = self.window, self._workspace.blobs
         for other in without:
             window.stamp(other, 0)
         if without:
@@ -141,13 +142,13 @@ class CloseLook:
         if not (shape and logits):
             return None
         surest = sorted(logits)[int(len(logits) * (1 - SUREST)) :]
-        return Sighting(self._lens, shape, (sum(surest) / len(surest) - 128) / OUTPUT_UNIT)
+        return Sighting(self._workspace, shape, (sum(surest) / len(surest) - 128) / OUTPUT_UNIT)
 
 
-def _new_lens(context: Context, columns: int, rows: int) -> Lens:
+def _new_workspace(context: Context, columns: int, rows: int) -> Workspace:
     window = Window(columns, rows)
     probabilities, picture = ProbabilityMap(window, context.table.levels), Frame.from_rgb(window.rgb.transpose(1, 2, 0))
-    return Lens(window, probabilities, context.bind(probabilities), Blobs(window), picture)
+    return Workspace(window, probabilities, context.bind(probabilities), Blobs(window), picture)
 
 
 def _new_patches(columns: int, rows: int) -> tuple[Window, Blobs]:

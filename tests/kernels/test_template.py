@@ -1,4 +1,4 @@
-"""The match itself, on a pattern with exact truth. tests/tracking/test_template.py has faces."""
+"""The match itself, on a pattern with exact truth. tests/tracking/test_face_track.py has faces."""
 
 import cmath
 

@@ -171,3 +171,14 @@ def test_ten_minutes_without_drift():
     early, late = np.mean(cycles[:20], axis=0), np.mean(cycles[-20:], axis=0)
     assert np.hypot(*(late - early).T[:2]).max() < 0.02 * USER.width
     assert late[:, 2].sum() == pytest.approx(early[:, 2].sum(), rel=0.1)
+
+
+@pytest.mark.parametrize("speed", [3, 5, 8])  # pixels a frame
+@pytest.mark.parametrize("light", [1, 0.25])
+def test_a_large_face_that_comes_in_from_the_side_is_not_shut_out_by_its_own_half(speed, light):
+    story, user = Story(), Person(160, 120, 170, 0)
+    story.play(97, light=light)
+    for x in range(490, 160, -speed):
+        sample = story.step(entering := user._replace(x=x), light=light)
+        assert not sample.valid or on(sample, entering)
+    assert on(story.play(15, user, light=light)[-1], user)

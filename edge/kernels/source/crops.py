@@ -1,4 +1,4 @@
-"""Cuts small, upright, evenly lit squares of luma out of a frame, for the face check."""
+"""Cuts small, upright, evenly lit squares of luma out of a frame, for the face networks and the template."""
 
 import math
 
@@ -29,9 +29,11 @@ from edge.kernels.source.language import (
 from edge.kernels.source.reading import (
     BLACK,
     CACHE_LINE,
+    COLUMN_STRIDE,
     FIRST_PLANE,
     HALVED,
     HEIGHT,
+    ROW_STRIDE,
     SECOND_PLANE,
     THIRD_PLANE,
     WIDTH,
@@ -56,7 +58,7 @@ def tap_offsets(frame: I64, x: int, y: int, dx: int, dy: int, count: int, rows: 
     Only every `rows`-th row is read, which is a power of 2.
     """
     right, bottom = i32(frame[WIDTH] - 1), i32(frame[HEIGHT] - 1)
-    row_stride, column_stride = frame[FIRST_PLANE + 1], frame[FIRST_PLANE + 2]
+    row_stride, column_stride = frame[FIRST_PLANE + ROW_STRIDE], frame[FIRST_PLANE + COLUMN_STRIDE]
     x, y, kept = i32(x), i32(y + (rows - 1 << 15)), i32(-rows)
     for i in range((count + LANES - 1) & -LANES):  # whole vectors, since a scalar remainder costs more
         column, row = min(max(shift_right(x, 16), i32(0)), right), min(max(shift_right(y, 16), i32(0)), bottom)
@@ -68,7 +70,7 @@ def tap_offsets(frame: I64, x: int, y: int, dx: int, dy: int, count: int, rows: 
 def prefetch_taps(frame: I64, plane: U8, x: int, y: int, dx: int, dy: int, line: int, rows: int, offsets: I32) -> None:
     """A new frame is in no cache, and waiting for each line in turn takes longer than all the sums."""
     # One tap in `leap` meets every cache line that a row of taps crosses, whether along or down the frame.
-    crossings = abs(dx * frame[FIRST_PLANE + 2]) // CACHE_LINE + 2 * abs(dy) // rows
+    crossings = abs(dx * frame[FIRST_PLANE + COLUMN_STRIDE]) // CACHE_LINE + 2 * abs(dy) // rows
     leap = min((1 << 16) // (crossings + 1), line // (LANES - 1))
     for _ in range(line if leap else 0):
         tap_offsets(frame, x, y, dx * leap, dy * leap, line // leap + 1, rows, offsets)

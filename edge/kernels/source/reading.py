@@ -21,6 +21,7 @@ from edge.kernels.source.language import (
 # The fields of `Frame.layout`. Each plane has an address, a row stride and a column stride.
 WIDTH, HEIGHT, HALVED = range(3)
 FIRST_PLANE, SECOND_PLANE, THIRD_PLANE = range(3, 12, 3)
+ADDRESS, ROW_STRIDE, COLUMN_STRIDE = range(3)
 BLACK, Y_GAIN, V_RED, U_GREEN, V_GREEN, U_BLUE = range(12, 18)
 CHUNK = 256  # pixels converted at a time, in stack buffers that stay in the cache
 CACHE_LINE = 64  # bytes
@@ -50,17 +51,18 @@ def gather(source: U8, stride: int, count: int, target: U8) -> None:
 @inline
 def read_plane(plane: I64, halved: int, x: int, y: int, step: int, count: int, target: U8) -> None:
     """The plane's values under the pixels (x, y), (x + step, y) and so on."""
-    row = pointer(u8, plane[0] + (y >> halved) * plane[1])
+    row = pointer(u8, plane[ADDRESS] + (y >> halved) * plane[ROW_STRIDE])
     # The processor does not foresee rows that are skipped to, and a fresh frame is in no cache.
-    ahead, stride = at(row, (x >> halved) * plane[2] + 2 * (step >> halved) * plane[1]), plane[2] * step >> halved
+    stride = plane[COLUMN_STRIDE] * step >> halved
+    ahead = at(row, (x >> halved) * plane[COLUMN_STRIDE] + 2 * (step >> halved) * plane[ROW_STRIDE])
     if step > 1 and 0 < stride <= CACHE_LINE:
         for line in range(stride * count // CACHE_LINE + 1):
             prefetch(at(ahead, line * CACHE_LINE))
     if step & halved:
         for i in range(count):
-            target[i] = row[((x + i * step) >> 1) * plane[2]]
+            target[i] = row[((x + i * step) >> 1) * plane[COLUMN_STRIDE]]
     else:
-        gather(at(row, (x >> halved) * plane[2]), (step >> halved) * plane[2], count, target)
+        gather(at(row, (x >> halved) * plane[COLUMN_STRIDE]), (step >> halved) * plane[COLUMN_STRIDE], count, target)
 
 
 @inline

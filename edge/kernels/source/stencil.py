@@ -109,7 +109,7 @@ def on_frame(place: I64, left: int, top: int) -> tuple[int, int, int, int]:
 
 
 @inline
-def misfit(place: I64, now: U8, memory: U8, corners: I64, x: int, y: int) -> int:
+def residual(place: I64, now: U8, memory: U8, corners: I64, x: int, y: int) -> int:
     """In Q8, how badly one move of (x, y) cells explains the blob's green, or that round it, whichever is worse."""
     columns, cells = place[COLUMNS], place[COLUMNS] * place[ROWS]
     a, b = on_frame(place, corners[0], corners[1]), on_frame(place, corners[2], corners[3])
@@ -147,14 +147,14 @@ def relight(place: I64, rgb: U8, memory: U8, corners: I64, relit: U8) -> None:
 
 
 @inline
-def least_misfit(place: I64, now: U8, memory: U8, corners: I64) -> int:
+def least_residual(place: I64, now: U8, memory: U8, corners: I64) -> int:
     least, best_x, best_y = UNEXPLAINED, 0, 0
     for fine in range(2):
         from_x, from_y, stride, reach = best_x, best_y, 2 - fine, 1 if fine else SLIP_REACH
         for row in range(-reach, reach + 1):
             for column in range(-reach, reach + 1):
                 x, y = from_x + stride * column, from_y + stride * row
-                found = misfit(place, now, memory, corners, x, y)
+                found = residual(place, now, memory, corners, x, y)
                 if found < least:
                     least, best_x, best_y = found, x, y
     return least
@@ -162,7 +162,7 @@ def least_misfit(place: I64, now: U8, memory: U8, corners: I64) -> int:
 
 @export
 def slip(place: I64, rgb: U8, memory: U8, corners: I64) -> int:
-    """The least `misfit` of any move, in the same light or another; 0 if too little of it is on the frame to tell.
+    """The least `residual` of any move, in the same light or another; 0 if too little of it is on the frame to tell.
 
     `corners` are the left and top at which the template was read, and those at which `rgb` was.
     """
@@ -170,5 +170,5 @@ def slip(place: I64, rgb: U8, memory: U8, corners: I64) -> int:
     relit = at(memory, SPARE * cells)
     relight(place, rgb, memory, corners, relit)
     for lighting in range(2):
-        least = min(least, least_misfit(place, relit if lighting else at(rgb, cells), memory, corners))
+        least = min(least, least_residual(place, relit if lighting else at(rgb, cells), memory, corners))
     return least if least < UNEXPLAINED else 0
