@@ -23,7 +23,7 @@ class ChangeDetector:
 
     def __init__(self, grid: Grid, news: Grid) -> None:
         _require_coarse(grid)
-        self._grids, shape = (grid, news), grid.mask.shape
+        self._grids, shape = (grid, news), grid.mask.shape  # kept alive, as the kernel has their addresses
         self._memory = np.zeros((5, *shape), np.uint8)
         before, cells = address(self._memory, np.uint8, (5, *shape)), grid.mask.size
         self._head = grid.rgb_address, grid.columns, grid.rows
