@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from edge.errors import SettingsError
+from edge.paths import typed_path
 
 BUILT_IN = Path(__file__).with_name("trained")
 CHECKSUM_SUFFIX = ".sha256"
 
 
 def _path(name: str, folder: str | Path) -> Path:
-    return Path(os.path.expanduser(folder or BUILT_IN), name)  # noqa: PTH111 (pathlib's raises for ~nobody)
+    return typed_path(folder or BUILT_IN) / name
 
 
 def read_model(name: str, folder: str | Path = "") -> bytes:

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from edge.cli._daemon import mqtt_option, overridden, run_daemon, seconds_option
+from edge.paths import state_folder
 from edge.settings.loader import Settings
 from edge.settings.outputs import MqttSettings
-from edge.settings.paths import state_folder
 from edge.settings.record import RecordSettings
 from edge.settings.steering import SteeringSettings
 from edge.steering.profile_file import save_calibration

@@ -10,9 +10,9 @@ from msgspec.structs import asdict
 from edge.cli._daemon import config_option, running
 from edge.daemon.control import ask
 from edge.daemon.profile_store import profiles_file
+from edge.paths import state_folder
 from edge.settings.base import settings_of
 from edge.settings.loader import load_settings
-from edge.settings.paths import state_folder
 from edge.steering.calibration import Signal, describe
 from edge.steering.feel import Feel
 from edge.steering.profile import Add, Dated, Delete, Edit, Profiles, Rename, Restore, Set, Use

@@ -13,7 +13,7 @@ import msgspec
 from edge.daemon.handle import COMMAND_TIMEOUT_S, Change, DaemonHandle
 from edge.daemon.status import Status
 from edge.errors import SkintrackError, UnavailableError
-from edge.settings.paths import state_folder
+from edge.paths import state_folder
 
 SOCKET = "control.sock"
 _MAX_LINE = 4096  # bytes

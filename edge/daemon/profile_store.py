@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from edge.daemon.handle import COMMAND_TIMEOUT_S
 from edge.errors import InputError, UnavailableError
-from edge.settings.paths import typed_path
+from edge.paths import typed_path
 from edge.settings.steering import SteeringSettings
 from edge.steering.calibration import Calibration
 from edge.steering.profile import ActiveProfile, Edit, Profiles

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from edge.errors import InputError, UnavailableError
 from edge.files import remove_file
+from edge.paths import typed_path
 from edge.recording.status import RecordingStatus
 from edge.settings.camera import CameraSettings
-from edge.settings.paths import typed_path
 from edge.settings.record import RecordSettings
 
 if TYPE_CHECKING:

@@ -23,8 +23,8 @@ from edge.daemon.rotation import RotationStore
 from edge.daemon.status import Status
 from edge.errors import UnavailableError
 from edge.outputs.hub import Outputs
+from edge.paths import state_folder
 from edge.settings.loader import Settings
-from edge.settings.paths import state_folder
 from edge.sources import choice
 from edge.sources.base import Source
 from edge.sources.orientation import OrientedSource

@@ -14,9 +14,9 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from edge.errors import SettingsError, UnavailableError
 from edge.outputs.base import describe
+from edge.paths import typed_path
 from edge.settings.address import parse_address
 from edge.settings.outputs import MqttSettings
-from edge.settings.paths import typed_path
 
 KEEPALIVE_S = 5  # the broker publishes the will after one and a half times this without a word
 CONNECT_TIMEOUT_S = 3.0  # for each of TCP, TLS and the broker's answer

@@ -8,10 +8,10 @@ import tomli
 from msgspec import Meta
 
 from edge.errors import SettingsError
+from edge.paths import settings_file
 from edge.settings.base import Setting, Table, settings_of, tables_of
 from edge.settings.camera import CameraSettings
 from edge.settings.outputs import GpioSettings, MqttSettings, PwmSettings, SerialSettings, check_pins
-from edge.settings.paths import settings_file
 from edge.settings.record import RecordSettings
 from edge.settings.steering import SteeringSettings
 from edge.settings.tracking import TrackingSettings
@@ -59,7 +59,7 @@ class Settings(Table, frozen=True):
 
 
 def load_settings(path: str | Path | None = None) -> Settings:
-    """The settings in `path`; without one, those in `edge.settings.paths.settings_file()`, or else the defaults."""
+    """The settings in `path`; without one, those in `edge.paths.settings_file()`, or else the defaults."""
     if not (path := path or settings_file()):
         return Settings()
     try:

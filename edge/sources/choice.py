@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from edge.paths import typed_path
 from edge.settings.camera import CameraSettings
-from edge.settings.paths import typed_path
 from edge.sources.base import Source
 from edge.sources.camera import Camera
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from edge.errors import InputError
-from edge.settings.paths import typed_path
+from edge.paths import typed_path
 from edge.sources.base import DEADLINE_S, Capture, Source
 from edge.sources.video import Clip
 

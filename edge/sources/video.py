@@ -16,7 +16,7 @@ from av.container import InputContainer
 
 from edge.errors import InputError
 from edge.frame import Frame, require_video_size
-from edge.settings.paths import typed_path
+from edge.paths import typed_path
 from edge.sources.base import DEADLINE_S, Capture, Source
 from edge.sources.decoded import FrameWrapper
 

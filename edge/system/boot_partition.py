@@ -13,9 +13,9 @@ from pathlib import Path
 
 from edge.errors import SettingsError, UnavailableError
 from edge.files import remove_file, replace_file
+from edge.paths import PI_SETTINGS, PI_STATE
 from edge.settings.loader import Settings, load_settings
 from edge.settings.outputs import MqttSettings
-from edge.settings.paths import PI_SETTINGS, PI_STATE
 from edge.settings.printout import render
 from edge.settings.web import WebSettings
 from edge.system import boot_config

@@ -24,8 +24,8 @@ from edge.daemon.log import summary
 from edge.daemon.status import Status
 from edge.errors import SettingsError, SkintrackError, UnavailableError
 from edge.outputs import chips
+from edge.paths import settings_file
 from edge.settings.loader import Settings, load_settings
-from edge.settings.paths import settings_file
 from edge.system import boot_config
 from edge.system.boot_partition import BootPartition, read
 from edge.system.systemd import service_properties

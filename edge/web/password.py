@@ -7,7 +7,7 @@ from pathlib import Path
 
 from edge.errors import SettingsError
 from edge.files import replace_file
-from edge.settings.paths import typed_path
+from edge.paths import typed_path
 from edge.settings.web import WebSettings
 
 MIN_LENGTH = 8  # characters; fewer can be guessed

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edge import paths
 from edge.errors import SettingsError
-from edge.settings import paths
 from edge.settings.base import settings_of, tables_of
 from edge.settings.loader import Settings, load_settings
 from edge.settings.outputs import GpioSettings, MqttSettings
