@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import NDArray
+
 from edge.errors import SettingsError
 from edge.paths import typed_path
 
@@ -56,3 +58,14 @@ def open_network(name: str, folder: str | Path, takes: tuple[int, ...], gives: t
     if shapes != [takes, gives]:
         raise SettingsError(f"the model file {path} does not fit: it has the shapes {shapes}, not {[takes, gives]}")
     return session
+
+
+def bind_arrays(session: Any, takes: NDArray[Any], gives: NDArray[Any]) -> Any:
+    """For `run_with_iobinding`, which skips most of onnxruntime's Python. The caller must keep both arrays alive."""
+    binding = session.io_binding()
+    for bind, (port,), array in (
+        (binding.bind_input, session.get_inputs(), takes),
+        (binding.bind_output, session.get_outputs(), gives),
+    ):
+        bind(port.name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
+    return binding

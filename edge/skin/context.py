@@ -15,6 +15,7 @@ from edge.kernels.grid import Grid
 from edge.kernels.probability import ProbabilityMap
 from edge.kernels.rules import apply_rules, shrink, shrink_into
 from edge.kernels.sizes import OUTPUT_UNIT, PATCH, PATCH_OUTPUTS, PRESENCE
+from edge.models import bind_arrays
 from edge.skin.table import SkinTable
 
 NETWORK = "skin-context.onnx"
@@ -47,10 +48,7 @@ class BoundNetwork:
         self.probabilities, grid = probabilities, probabilities.grid
         self._input = NetworkInput(probabilities)
         self._outputs = np.zeros((grid.rows // PATCH, grid.columns // PATCH, PATCH_OUTPUTS), np.uint8)
-        self._session, self._binding = session, session.io_binding()
-        planes = self._input.planes
-        self._binding.bind_input("input", "cpu", 0, np.uint8, (1, *planes.shape), planes.ctypes.data)
-        self._binding.bind_output("outputs", "cpu", 0, np.uint8, (1, *self._outputs.shape), self._outputs.ctypes.data)
+        self._session, self._binding = session, bind_arrays(session, self._input.planes[None], self._outputs[None])
 
     def run(self) -> Pixels:
         """Each patch's bytes for what the grid now holds, good until the next run. It looks the probabilities up."""

@@ -12,7 +12,7 @@ from edge.frame import Frame
 from edge.kernels.crops import Crops, FaceBox
 from edge.kernels.looks import Looks, looks_of
 from edge.kernels.sizes import LOOKS_SIZE
-from edge.models import open_network
+from edge.models import bind_arrays, open_network
 
 
 class Shape(NamedTuple):
@@ -126,13 +126,8 @@ class _Network:
         self._session = session = open_network(shape.file, folder, (1, shape.side, shape.side), (shape.outputs,))
         self._crops = Crops(batch, shape.side, shape.span, rough=shape is FINDER)
         self._input = session.get_inputs()[0].name
-        # Bound once, a run on one crop skips most of onnxruntime's Python.
-        self.row, self._binding = np.zeros(shape.outputs, np.float32), session.io_binding()
-        for bind, name, array in (
-            (self._binding.bind_input, self._input, self._crops.pixels[:1]),
-            (self._binding.bind_output, session.get_outputs()[0].name, self.row[None]),
-        ):
-            bind(name, "cpu", 0, array.dtype.type, array.shape, array.ctypes.data)
+        self.row = np.zeros(shape.outputs, np.float32)
+        self._binding = bind_arrays(session, self._crops.pixels[:1], self.row[None])
         session.run(None, {self._input: self._crops.pixels})  # the first run is slow, so no frame should have it
         session.run_with_iobinding(self._binding)
 
