@@ -62,10 +62,11 @@ class Context:
 
     Parameters:
         folder: of retrained models, or empty for the built-in ones.
+        table: that folder's, if it has been loaded already.
     """
 
-    def __init__(self, folder: str | Path = "") -> None:
-        self.table = SkinTable.load(folder)
+    def __init__(self, folder: str | Path = "", table: SkinTable | None = None) -> None:
+        self.table = table or SkinTable.load(folder)
         self._session = self.table.open_partner(NETWORK, folder, INPUT_SHAPE, OUTPUT_SHAPE)
         self._kept = lru_cache(MAX_KEPT)(self._bind_new)
 

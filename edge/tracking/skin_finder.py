@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -62,8 +61,8 @@ class Sighting(NamedTuple):
 class SkinFinder:
     """Its windows are used again, so each answer is good until the next question."""
 
-    def __init__(self, folder: str | Path = "") -> None:
-        self._workspace, self._patches = cache(partial(_new_workspace, Context(folder))), cache(_new_patches)
+    def __init__(self, context: Context) -> None:
+        self._workspace, self._patches = cache(partial(_new_workspace, context)), cache(_new_patches)
         # A first run takes milliseconds, which no frame should have to wait for.
         self._workspace(SWEEP_CELLS, SWEEP_CELLS * 3 // 4).network.run()
 

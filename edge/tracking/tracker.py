@@ -10,6 +10,7 @@ from edge.frame import Frame, Pixels, require_video_size
 from edge.kernels.window import Window
 from edge.sample import VERSION, Blob, Face, Reason, Sample, State
 from edge.settings.tracking import TrackingSettings
+from edge.skin.context import Context
 from edge.skin.prior import load_prior
 from edge.skin.zhang import Zhang
 from edge.tracking.blobs import BlobTracker
@@ -44,7 +45,7 @@ class Tracker:
         self._settings = settings = settings or TrackingSettings()
         self._zhang, self._prior = Zhang(settings.models), load_prior(settings.models)
         self._networks = FaceNetworks(settings.models) if settings.follow == "face" else None
-        self._finder, self._clock = SkinFinder(settings.models), Clock()
+        self._finder, self._clock = SkinFinder(Context(settings.models, self._zhang.table)), Clock()
         self._boot, self._seq = boot or os.urandom(4).hex(), -1
         self._new_track, self._new_blob_id = count(1).__next__, count(1).__next__
         # These are made for each size of frame.

@@ -13,7 +13,7 @@ from edge.kernels.crops import FaceBox
 from edge.kernels.sizes import BRIGHTNESS, PATCH_OUTPUTS, PRESENCE, SCORE
 from edge.kernels.window import Window
 from edge.settings.tracking import TrackingSettings
-from edge.skin.context import BoundNetwork
+from edge.skin.context import BoundNetwork, Context
 from edge.skin.prior import load_prior
 from edge.skin.zhang import Zhang
 from edge.tracking.blobs import BlobTracker
@@ -48,7 +48,8 @@ class Play:
     def __init__(self, rate=30, wall=WALL, **settings):
         frame = Frame.from_rgb(np.zeros((192, 256, 3), np.uint8))
         glance, self.canvas = Glance(frame, Zhang()), Window.over(frame, 2)
-        self.tracker = BlobTracker(TrackingSettings(**settings), glance, SkinFinder(), load_prior(), count(1).__next__)
+        finder = SkinFinder(Context())
+        self.tracker = BlobTracker(TrackingSettings(**settings), glance, finder, load_prior(), count(1).__next__)
         self.rate, self.wall, self.frames = rate, wall, 0
 
     def show(self, *discs, face=None, gain=1):
