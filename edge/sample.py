@@ -21,6 +21,7 @@ Reason = Literal[
     "no frame",
     "frozen",
 ]
+CAMERA_FAULTS: tuple[Reason, ...] = "no frame", "frozen"
 
 
 class Face(Struct, frozen=True, gc=False):

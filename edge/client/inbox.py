@@ -7,7 +7,7 @@ from typing import NamedTuple
 from edge.client.clock import Clock
 from edge.errors import SettingsError
 from edge.outputs.values import steer_of
-from edge.sample import NEUTRAL, Sample, Steer
+from edge.sample import CAMERA_FAULTS, NEUTRAL, Sample, Steer
 
 MAX_AGE_S = 0.15  # from capture until a sample is too late to drive by
 NEW_BOOT_S = 0.75  # before a boot that replaces another is believed: a daemon that was pushed off is back in 0.5
@@ -46,7 +46,7 @@ class Inbox:
         self._seqs[sample.boot] = sample.seq
 
         # With no new frame there was no capture, so the sample's time says nothing of the delay.
-        captured = None if sample.reason in ("no frame", "frozen") else self._clock.capture_time(sample, now)
+        captured = None if sample.reason in CAMERA_FAULTS else self._clock.capture_time(sample, now)
         if now < self._mixed_until:
             self.clear("two daemons publish under this name: give each its own mqtt.name")
             return False

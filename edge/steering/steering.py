@@ -5,7 +5,7 @@ import math
 from msgspec.structs import replace
 
 from edge.errors import InputError
-from edge.sample import NEUTRAL, Face, Mode, Sample, Steer
+from edge.sample import CAMERA_FAULTS, NEUTRAL, Face, Mode, Sample, Steer
 from edge.settings.steering import SteeringSettings
 from edge.steering.button import MIN_RELEASE_S, Button, Press
 from edge.steering.calibration import Calibration
@@ -159,7 +159,7 @@ class Steering:
         """Stop for anything that makes the sample doubtful, and say whether it shows the user."""
         now, face = self._now, sample.face if sample.valid else None
         offset = self.calibration.offset(face, self._mirrored) if face else None
-        faulty = sample.reason in ("no frame", "frozen")
+        faulty = sample.reason in CAMERA_FAULTS
         stalled = elapsed > MAX_LOSS_S or not elapsed  # a clock that stands or steps back can time nothing
         if offset is None or stalled:
             reason = STALLED if elapsed > MAX_LOSS_S else sample.reason or "the sample was unusable"
