@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 
@@ -81,11 +82,14 @@ def initial_model(
 def fit(grid: Grid, blobs: Blobs, region: Pixels, prior: Prior) -> SkinModel | None:
     """A model of the largest connected blob of the region's skin class. It overwrites the grid's mask."""
     region = region.copy()
-    model = initial_model(grid, region, prior)
-    # A class is often one shade of a person. Each round takes in the shades that adjoin it.
+    return refined(initial_model(grid, region, prior), grid, lambda model: connected_skin(grid, blobs, model, region))
+
+
+def refined(model: SkinModel | None, grid: Grid, person_of: Callable[[SkinModel], Pixels | None]) -> SkinModel | None:
+    """A class is often one shade of a person, so refit it in rounds. `person_of` marks the grid and picks the cells."""
     for _ in range(FITTING_ROUNDS):
         if model:
-            person = connected_skin(grid, blobs, model, region)
+            person = person_of(model)
             model = None if person is None else model.refitted(grid, person)
     return model
 
@@ -123,7 +127,7 @@ def untruncated(gaussian: Gaussian, radius: float) -> Gaussian:
 
 
 def bounded(gaussian: Gaussian) -> Gaussian:
-    """The same, with both eigenvalues of the covariance held between NARROWEST² and WIDEST².
+    """The same, with both eigenvalues of the covariance held between MIN_SIGMA² and MAX_SIGMA².
 
     Rounding can leave the mean of colours with no blue just outside the rg triangle, so it is drawn back in.
     """

@@ -39,9 +39,10 @@ def _fitted(workspace: Workspace, outline: Pixels, zhang: Zhang, prior: Prior) -
     proposed = window.mask & outline
     if np.count_nonzero(proposed) < MIN_PROPOSED * np.count_nonzero(outline):
         proposed = outline
+
+    def within_outline(model: uagm.SkinModel) -> Pixels:
+        model.mark(window)
+        return window.mask & outline
+
     model = uagm.initial_model(window, proposed, prior, uagm.MAIN_COLOUR, uagm.MAIN_CLASSES)
-    for _ in range(uagm.FITTING_ROUNDS):
-        if model:
-            model.mark(window)
-            model = model.refitted(window, window.mask & outline)
-    return model
+    return uagm.refined(model, window, within_outline)

@@ -2,6 +2,7 @@
 
 import math
 
+from edge.frame import Pixels
 from edge.kernels.crops import FaceBox
 from edge.kernels.oval import Oval
 from edge.skin import uagm
@@ -28,11 +29,13 @@ class FaceSkin:
         grid, oval = self._grid, self._oval
         grid.mask.fill(1)
         oval.clip(face)
+
+        def within_face(model: uagm.SkinModel) -> Pixels:
+            self._clip(model, face)
+            return oval.clipped
+
         model = uagm.initial_model(grid, oval.clipped, self._prior, uagm.MAIN_COLOUR, uagm.MAIN_CLASSES)
-        for _ in range(uagm.FITTING_ROUNDS):
-            if model:
-                self._clip(model, face)
-                model = model.refitted(grid, oval.clipped)
+        model = uagm.refined(model, grid, within_face)
         self._share, offset = self._clip(model, face) if model and not _is_grey(model) else (0.0, 0j)
         self.model = model if self._share >= MIN_SHARE else None
         self._due = time + (LEARN_EVERY_S if self.model else REFIT_EVERY_S)
