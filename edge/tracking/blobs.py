@@ -15,7 +15,7 @@ from edge.skin.uagm import SkinModel
 from edge.tracking.absence import is_at_edge
 from edge.tracking.blob_track import BlobTrack
 from edge.tracking.clock import TICK_S, has_passed
-from edge.tracking.face_blob import FaceBlob, clear_head
+from edge.tracking.face_blob import FaceBlob, clear_head, clear_neck
 from edge.tracking.glance import Glance
 from edge.tracking.light import colour_fault
 from edge.tracking.skin_finder import SkinFinder
@@ -158,7 +158,9 @@ class BlobTracker:
     def _look(self, frame: Frame, track: BlobTrack, time: float) -> None:
         look = self._finder.look(frame, track.box)
         if self._face:
-            clear_head(look.window, self._face.box, neck=not track.id)
+            clear_head(look.window, self._face.box)
+            if not track.id:
+                clear_neck(look.window, self._face.box)
         sighting = look.blob_in(track.box)
         confidence = track.judge(frame, sighting, time)
         if sighting is None or confidence is None:

@@ -22,12 +22,15 @@ NECK_REACH = 0.7  # the same for the neck and throat
 NECK_DROP = 1.1  # face widths from the face's centre down to theirs
 
 
-def clear_head(window: Window, face: FaceBox, neck: bool) -> None:
-    """Take the head, and the neck too if asked, out of a window's mask."""
+def clear_head(window: Window, face: FaceBox) -> None:
+    """Take the head out of a window's mask."""
+    window.paint_oval(face.centre, HEAD_REACH * face.across, HEIGHT_OVER_WIDTH, 0)
+
+
+def clear_neck(window: Window, face: FaceBox) -> None:
+    """Take the neck and throat out of a window's mask."""
     centre, across = face
-    window.paint_oval(centre, HEAD_REACH * across, HEIGHT_OVER_WIDTH, 0)
-    if neck:
-        window.paint_oval(centre + 1j * NECK_DROP * across, NECK_REACH * across, HEIGHT_OVER_WIDTH, 0)
+    window.paint_oval(centre + 1j * NECK_DROP * across, NECK_REACH * across, HEIGHT_OVER_WIDTH, 0)
 
 
 class FaceBlob:

@@ -12,7 +12,7 @@ from edge.kernels.probability import ProbabilityMap
 from edge.kernels.sizes import ENTERED, MAX_GLANCE_SIDE, NEW
 from edge.kernels.window import Window
 from edge.skin.zhang import Thresholds, Zhang, hysteresis
-from edge.tracking.face_blob import clear_head
+from edge.tracking.face_blob import clear_head, clear_neck
 
 NEWS_S = 1.0  # over which what was new fades, so that it gets several looks
 MIN_CELLS = 12  # of news; the smallest hand covers about twenty-five
@@ -48,8 +48,8 @@ class Glance:
         if self.time == -math.inf:
             self.news.fill(NEW)
         if user:
-            clear_head(self._news, user, neck=True)
-            clear_head(self._news, FaceBox(user.centre, HALO * user.across), neck=False)
+            clear_head(self._news, FaceBox(user.centre, HALO * user.across))
+            clear_neck(self._news, user)
         self.time, self.quiet = time, int(np.count_nonzero(self.news > ENTERED)) < MIN_CELLS
 
     def forget(self) -> None:

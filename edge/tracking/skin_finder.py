@@ -16,7 +16,7 @@ from edge.kernels.rules import apply_rules
 from edge.kernels.sizes import OUTPUT_UNIT, PATCH, PRESENCE
 from edge.kernels.window import Box, Shape, Window
 from edge.skin.context import BLOCK, BoundNetwork, Context
-from edge.tracking.face_blob import clear_head
+from edge.tracking.face_blob import clear_head, clear_neck
 
 SWEEP_CELLS = 128  # along the frame's longer side; a hand a twelfth as wide as the frame still shows
 MAX_CANDIDATES = 8  # of one sweep, the largest
@@ -77,7 +77,8 @@ class SkinFinder:
         coarse.mask[:] = logits >= MIN_CANDIDATE_LOGIT
         coarse.clear_off_frame()
         if user:
-            clear_head(coarse, user, neck=True)
+            clear_head(coarse, user)
+            clear_neck(coarse, user)
         blobs.label()
         parts = blobs.largest(MAX_CANDIDATES, MIN_CANDIDATE_PATCHES)
         coarse.mask.fill(0)
