@@ -50,11 +50,6 @@ USUAL_DOUBT = 0.1  # radians, up to which the doubt costs no confidence; a turne
 DOUBT_COST = 25.0  # logits for each radian of doubt beyond that
 
 
-class Detection(NamedTuple):
-    logit: float
-    box: FaceBox
-
-
 class Reading(NamedTuple):
     """What the reader made of a face."""
 
@@ -73,15 +68,14 @@ class FaceNetworks:
         self._finder, self._reader = _Network(FINDER, folder, MAX_WINDOWS), _Network(READER, folder, 1)
         self._figures, self._looks = np.split(self._reader.row, [LOOKS])
 
-    def find(self, frame: Frame, windows: Sequence[FaceBox]) -> list[Detection]:
-        """The promising faces in up to MAX_WINDOWS windows, best first."""
+    def find(self, frame: Frame, windows: Sequence[FaceBox], min_logit: float = PROMISING) -> list[FaceBox]:
+        """The boxes of likely faces in up to MAX_WINDOWS windows, best first."""
         if not windows:
             return []
         answers = zip(self._finder.run(frame, windows).tolist(), windows, strict=True)
-        found = [
-            Detection(row[FACE], _corrected(box, *row[FACE + 1 :])) for row, box in answers if row[FACE] > PROMISING
-        ]
-        return sorted(found, key=lambda detection: -detection.logit)
+        found = [(row, window) for row, window in answers if row[FACE] > min_logit]
+        found.sort(key=lambda answer: -answer[0][FACE])
+        return [_corrected(window, *row[FACE + 1 :]) for row, window in found]
 
     def read(self, frame: Frame, window: FaceBox) -> Reading:
         """One run of the reader, on a window that is nearly right."""

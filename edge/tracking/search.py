@@ -11,7 +11,7 @@ from edge.sample import Reason
 from edge.tracking.clock import has_passed
 from edge.tracking.face_track import CONFIRMED, unfit
 from edge.tracking.glance import Glance
-from edge.tracking.networks import MAX_WINDOWS, PROMISING, FaceNetworks, Reading, among
+from edge.tracking.networks import MAX_WINDOWS, FaceNetworks, Reading, among
 from edge.tracking.seat import rank
 from edge.tracking.windows import Budget, Windows
 
@@ -81,7 +81,7 @@ class FaceSearch:
             news[windows.sizes < size / SMALLER] *= SMALLER_NEWS
             if count := self._budget.spend(time, news, min(ROUND_WINDOWS * overdue, MAX_WINDOWS - len(chosen))):
                 chosen += windows.next(windows.ranks * windows.skin(glance.skin()), news, count)
-        faces = self._confirm(frame, time, self._leads(frame, chosen), known)
+        faces = self._confirm(frame, time, self._networks.find(frame, chosen), known)
         self._seen = [*known, *(face.box for face in faces)]
         return faces
 
@@ -92,10 +92,10 @@ class FaceSearch:
         self._looked, self._seen = time, []
         leads = [
             box
-            for box in self._leads(frame, self._rival_windows(time, min_rank), PLAIN_LOGIT)
+            for box in self._networks.find(frame, self._rival_windows(time, min_rank), PLAIN_LOGIT)
             if rank(*box, *frame.size) * SIZE_ERROR >= min_rank and not _is_rough(box, face)
         ]
-        return self._confirm(frame, time, leads + self._leads(frame, likely), [face]) if leads or likely else []
+        return self._confirm(frame, time, leads + self._networks.find(frame, likely), [face]) if leads or likely else []
 
     def _rival_windows(self, time: float, min_rank: float) -> list[FaceBox]:
         glance, windows, budget = self._glance, self._windows, self._rival_budget
@@ -118,7 +118,7 @@ class FaceSearch:
         again = [self._unfit.box] if self._unfit and time - self._unfit.seen < UNFIT_S else []
         weights = probes.ranks**0.5 * probes.skin(glance.skin())  # so that the small windows get their turns
         chosen = probes.next(weights, probes.news(glance.news), ROUND_WINDOWS)
-        self._confirm(frame, time, self._leads(frame, again + chosen), [])
+        self._confirm(frame, time, self._networks.find(frame, again + chosen), [])
 
     def unfit_face(self, time: float) -> tuple[Reason, int] | None:
         """Why a face that was just seen cannot be locked, and the clockwise degrees that would turn it upright."""
@@ -130,9 +130,6 @@ class FaceSearch:
 
     def _is_worth_a_round(self, budget: Budget, time: float) -> bool:
         return not self._glance.quiet or budget.is_idle_due(time)
-
-    def _leads(self, frame: Frame, windows: Sequence[FaceBox], min_logit: float = PROMISING) -> list[FaceBox]:
-        return [box for logit, box in self._networks.find(frame, windows) if logit > min_logit]
 
     def _confirm(self, frame: Frame, time: float, leads: Sequence[FaceBox], known: Sequence[FaceBox]) -> list[Reading]:
         faces: list[Reading] = []
