@@ -28,7 +28,7 @@ def shrink(grid: Grid, columns: int, rows: int) -> Grid:
 def apply_rules(frame: Frame, rules: NDArray[np.int32], scores: NDArray[np.float32] | None = None) -> NDArray[np.bool_]:
     """Where w_R·R + w_G·G + w_B·B + bias is above 0, with `rules` (rows, columns, 4) in Q16 stretched over the frame.
 
-    `scores`, of the frame's size, is given the work themselves.
+    `scores`, of the frame's size, is given those sums themselves.
     """
     if frame.matrix != "rgb" or rules.ndim != 3 or not rules.size:
         raise InputError(f"expected an RGB frame and rules (rows, columns, 4), not {frame.matrix} and {rules.shape}")

@@ -21,10 +21,13 @@ from edge.kernels.source.language import (
     u8,
 )
 from edge.kernels.source.reading import (
+    ADDRESS,
     CACHE_LINE,
     CHUNK,
+    COLUMN_STRIDE,
     FIRST_PLANE,
     HEIGHT,
+    ROW_STRIDE,
     SECOND_PLANE,
     THIRD_PLANE,
     WIDTH,
@@ -108,8 +111,8 @@ def score_between(above: I32, below: I32, share_q8: int, i: int, red: int, green
 @inline
 def prefetch_row(plane: I64, x: int, y: int, count: int) -> None:
     """The processor does not foresee a walk down a strip of a large photo."""
-    first = pointer(u8, plane[0] + y * plane[1] + x * plane[2])
-    for line in range(min(count * plane[2] // CACHE_LINE + 1, count)):
+    first = pointer(u8, plane[ADDRESS] + y * plane[ROW_STRIDE] + x * plane[COLUMN_STRIDE])
+    for line in range(min(count * plane[COLUMN_STRIDE] // CACHE_LINE + 1, count)):
         prefetch(at(first, line * CACHE_LINE))
 
 

@@ -159,7 +159,7 @@ def _unit(rows: Picture) -> Picture:
 
 def corrected(boxes: Picture, outputs: Picture) -> Picture:
     """The boxes that a network's outputs give for these windows."""
-    right, down, log_scale, roll = outputs[:, networks.FACE + 1 : networks.FACE + 5].T
+    right, down, log_scale, roll = outputs[:, networks.FACE + 1 : networks.TURN].T
     centres, across = boxes.T
     return np.stack([centres + across * (right + 1j * down), across * np.exp(log_scale + 1j * roll)], axis=1)
 
