@@ -2,7 +2,7 @@
 
 import math
 import threading
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -68,7 +68,8 @@ class Context:
     def __init__(self, folder: str | Path = "", table: SkinTable | None = None) -> None:
         self.table = table or SkinTable.load(folder)
         self._session = self.table.open_partner(NETWORK, folder, INPUT_SHAPE, OUTPUT_SHAPE)
-        self._kept = lru_cache(MAX_KEPT)(self._bind_new)
+        # A bound method here would be a cycle, and the collector would free the network during some later frame.
+        self._kept = lru_cache(MAX_KEPT)(partial(_bind_new, self._session, self.table))
 
     def bind(self, probabilities: ProbabilityMap) -> BoundNetwork:
         return BoundNetwork(self._session, probabilities)
@@ -96,8 +97,9 @@ class Context:
             return grid, outputs, -math.inf
         return grid, outputs, (int(outputs[..., PRESENCE].max()) - 128) / OUTPUT_UNIT
 
-    def _bind_new(self, _thread: int, columns: int, rows: int) -> BoundNetwork:
-        return self.bind(ProbabilityMap(Grid(columns, rows), self.table.levels))
+
+def _bind_new(session: Any, table: SkinTable, _thread: int, columns: int, rows: int) -> BoundNetwork:
+    return BoundNetwork(session, ProbabilityMap(Grid(columns, rows), table.levels))
 
 
 def reduced(frame: Frame) -> Grid:

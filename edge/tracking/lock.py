@@ -60,7 +60,6 @@ class FaceLock:
         self.reason: Reason = "no face"
         self.upright_turn = 0
         self._candidate: FaceTrack | None = None
-        self._steps = {"searching": self._searching, "locked": self._locked, "lost": self._lost}
         self._seat: Seat | None = None
         self._time = self._last_time = self._eager_until = -math.inf
 
@@ -69,7 +68,13 @@ class FaceLock:
         if self._time == -math.inf:
             self._eager_until = time + EAGER_S
         self._last_time, self._time, self._seat = self._time, time, seat
-        self.state = self._steps[self.state](frame, time)
+        match self.state:
+            case "locked":
+                self.state = self._locked(frame, time)
+            case "lost":
+                self.state = self._lost(frame, time)
+            case "searching":
+                self.state = self._searching(frame, time)
 
     def interrupt(self) -> None:
         """A frame is missing."""

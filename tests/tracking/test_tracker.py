@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -109,3 +110,21 @@ def test_tracking_loads_no_numba_or_opencv_and_writes_nothing(tmp_path):
     environment = {"HOME": str(tmp_path), "TMPDIR": str(tmp_path), "PATH": os.environ["PATH"]}
     assert subprocess.check_output([sys.executable, "-c", program], env=environment, cwd=tmp_path) == b"[]\n"
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("follow", ["face", "blob"])
+def test_a_dropped_tracker_leaves_no_network_for_the_collector_to_free_during_a_later_frame(follow):
+    def sessions():
+        return sum(type(each).__name__ == "InferenceSession" for each in gc.get_objects())
+
+    picture = Scene(320, 240).rgb(USER)
+    gc.disable()
+    try:
+        before, tracker = sessions(), edge.Tracker(TrackingSettings(follow=follow))
+        for index in range(20):
+            tracker.update(picture, index / 30)
+        assert sessions() > before
+        del tracker
+        assert sessions() == before
+    finally:
+        gc.enable()
