@@ -31,7 +31,10 @@ class MediaPipe:
         self._file.close()
 
     def new_clip(self) -> None:
+        """It waits for the reset, which would otherwise share the core with whatever is timed next."""
+        assert self._worker.stdout
         print(file=self._worker.stdin, flush=True)
+        self._worker.stdout.readline()
 
     def run(self, frames: list[Pixels]) -> list[tuple[float, Point]]:
         """Each RGB frame's seconds, and what was found in it."""

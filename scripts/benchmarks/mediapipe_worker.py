@@ -55,6 +55,7 @@ def main() -> None:
             results = []
             if not line.strip():  # a new clip
                 solution.reset()
+                print(flush=True)
                 continue
             for rgb in np.load(line.strip()):
                 began = time.perf_counter()
